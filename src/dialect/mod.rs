@@ -1,0 +1,8 @@
+//! The ops that are read, printed and run natively, one module for each dialect.
+
+use crate::ir::Context;
+
+/// Defines the ops of every built-in dialect in `context`.
+pub fn register_all(context: &mut Context) {
+    let _ = context;
+}

@@ -1,0 +1,163 @@
+//! The primitives that move and change IR.
+//!
+//! Each logs its inverse and notifies the listeners, so whatever is built on them can be rolled
+//! back and observed. They keep the links consistent; the `Rewriter` checks everything else.
+
+use super::arena::NONE;
+use super::journal::Undo;
+use super::op::OpDetails;
+use super::value::ARGUMENT;
+use super::{Block, Event, Location, Module, Op, Region, Type, Use, Value, ValueOwner};
+
+impl Module {
+    /// Moves `op` into `block`, before `next` or to the end.
+    pub(crate) fn move_op(&mut self, op: Op, block: Block, next: Option<Op>) {
+        let from = Block::at(self, op.data(self).block);
+        let old_next = op.next(self);
+        if next == Some(op) || (from, old_next) == (block, next) {
+            return;
+        }
+        self.unlink_op(op.0.slot);
+        self.link_op(op.0.slot, block.0.slot, next.map_or(NONE, |next| next.0.slot));
+        self.log(Undo::MovedOp { op, block: from, next: old_next });
+        self.notify(Event::OpMoved { op, from });
+    }
+
+    /// Moves every op of `from` into `block`, before `next` or to the end.
+    pub(crate) fn move_ops(&mut self, from: Block, block: Block, next: Option<Op>) {
+        let listened = self.has_listeners();
+        if listened || block.first_op(self).is_some() {
+            while let Some(op) = from.first_op(self) {
+                self.move_op(op, block, next);
+            }
+            return;
+        }
+        // Into an empty block the list moves whole, with its order.
+        let source = &mut self.blocks[from.0.slot];
+        let first = std::mem::replace(&mut source.first_op, NONE);
+        let last = std::mem::replace(&mut source.last_op, NONE);
+        let target = &mut self.blocks[block.0.slot];
+        (target.first_op, target.last_op) = (first, last);
+        let mut op = first;
+        while op != NONE {
+            self.ops[op].block = block.0.slot;
+            op = self.ops[op].next;
+        }
+        self.log(Undo::MovedOps { from, to: block });
+    }
+
+    /// Moves `block` into `region`, before `next` or to the end.
+    pub(crate) fn move_block(&mut self, block: Block, region: Region, next: Option<Block>) {
+        let (from, old_next) = (block.parent_region(self), block.next(self));
+        if next == Some(block) || (from, old_next) == (region, next) {
+            return;
+        }
+        self.unlink_block(block.0.slot);
+        self.link_block(block.0.slot, region.0.slot, next.map_or(NONE, |next| next.0.slot));
+        self.log(Undo::MovedBlock { block, region: from, next: old_next });
+        self.notify(Event::BlockMoved { block, from });
+    }
+
+    #[inline]
+    pub(crate) fn set_use(&mut self, operand: Use, value: Value) {
+        let previous = operand.get(self);
+        if previous == value {
+            return;
+        }
+        let Use { op, index } = operand;
+        let slot = op.contents(self).operands.start + index as u32;
+        self.unlink_use(slot);
+        self.operands.items[slot as usize] = value;
+        self.link_use(op.0.slot, slot);
+        self.log(Undo::SetUse { op, index: index as u32, value: previous });
+        self.notify(Event::OperandsChanged { op, previous: &[previous] });
+    }
+
+    /// Makes every use of `from` read `to`.
+    #[inline]
+    pub(crate) fn redirect_uses(&mut self, from: Value, to: Value) {
+        while from != to
+            && let Some(operand) = { from.uses(self).next() }
+        {
+            self.set_use(operand, to);
+        }
+    }
+
+    /// Replaces the operands and successors of `op`.
+    pub(crate) fn set_references(&mut self, op: Op, operands: &[Value], successors: &[Block]) {
+        self.expect_live(operands, successors);
+        let old = *op.contents(self);
+        let previous = super::Values::from_slice(op.operands(self));
+        if self.in_transaction() {
+            let references = (previous.clone(), op.successors(self).into());
+            self.log(Undo::SetReferences { op, references: Box::new(references) });
+        }
+        self.unlink_references(op.0.slot);
+        self.operands.release(old.operands);
+        self.successor_lists.release(old.successors);
+        self.store_references(op.0.slot, operands, successors);
+        self.notify(Event::OperandsChanged { op, previous: &previous });
+    }
+
+    pub(crate) fn set_details(&mut self, op: Op, change: impl FnOnce(&mut OpDetails)) {
+        let details = op.details(self);
+        change(&mut self.op_contents[op.0.slot as usize].details);
+        self.log(Undo::SetDetails { op, details });
+        self.notify(Event::OpModified(op));
+    }
+
+    /// Changes a value's type, and its location if it is a block argument.
+    pub(crate) fn set_value(&mut self, value: Value, ty: Type, location: Location) {
+        let old = *value.data(self);
+        let data = &mut self.values[value.0.slot];
+        (data.ty, data.location) = (ty, location);
+        self.log(Undo::SetValue { value, ty: old.ty, location: old.location });
+        self.notify(match value.owner(self) {
+            ValueOwner::Op(op) => Event::OpModified(op),
+            ValueOwner::Block(block) => Event::ArgumentsChanged(block),
+        });
+    }
+
+    pub(crate) fn add_argument(&mut self, block: Block, ty: Type, location: Location) -> Value {
+        block.data(self);
+        let argument = self.push_argument(block, ty, location);
+        self.log(Undo::AddedArgument(block));
+        self.notify(Event::ArgumentsChanged(block));
+        argument
+    }
+
+    /// Undoes [`add_argument`](Self::add_argument).
+    pub(super) fn pop_argument(&mut self, block: Block) {
+        let last = block.arguments(self).len() - 1;
+        let argument = block.argument(self, last).0.slot;
+        self.value_lists.swap_remove(&mut self.blocks[block.0.slot].arguments, last);
+        self.values.set_live(argument, false);
+        self.values.release(argument);
+        self.notify(Event::ArgumentsChanged(block));
+    }
+
+    /// Erases the arguments at the positions for which `erased` holds. They must be unused.
+    pub(crate) fn erase_arguments(&mut self, block: Block, erased: &[bool]) {
+        let before = block.arguments(self).iter().copied().zip(erased.iter().copied());
+        let before: Box<[_]> = before.collect();
+        self.show_arguments(block, &before, false);
+        self.log_or_release(Undo::ErasedArguments { block, before });
+    }
+
+    /// Makes `all` the block's arguments, with or without those that are marked as erased.
+    pub(super) fn show_arguments(&mut self, block: Block, all: &[(Value, bool)], with: bool) {
+        let mut arguments = super::Values::new();
+        for &(argument, erased) in all {
+            if erased {
+                self.values.set_live(argument.0.slot, with);
+            }
+            if with || !erased {
+                self.values[argument.0.slot].position = arguments.len() as u32 | ARGUMENT;
+                arguments.push(argument);
+            }
+        }
+        self.value_lists.release(block.data(self).arguments);
+        self.blocks[block.0.slot].arguments = self.value_lists.insert(&arguments);
+        self.notify(Event::ArgumentsChanged(block));
+    }
+}

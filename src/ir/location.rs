@@ -1,0 +1,133 @@
+//! Where ops and values came from.
+
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
+use super::module::Interner;
+use super::{Attribute, Identifier, Module};
+
+/// A source location, interned in one module.
+///
+/// Nearly every op has a point in a file of its own, so such a point is packed into the handle
+/// where it fits, and takes no room in the module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    /// A point's line, or else an index into the module's locations.
+    line: u32,
+    /// A point's file, counted from 1, above its column; or else 0.
+    file_and_column: u32,
+}
+
+const COLUMN_BITS: u32 = 14;
+
+/// A stretch of a file. Lines and columns count from 1; a point ends where it starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FileRange {
+    /// The file's name.
+    pub file: Identifier,
+    /// The first line.
+    pub start_line: u32,
+    /// The column on the first line.
+    pub start_column: u32,
+    /// The last line.
+    pub end_line: u32,
+    /// The column on the last line.
+    pub end_column: u32,
+}
+
+impl FileRange {
+    /// The range of a single point.
+    #[inline]
+    pub fn point(file: Identifier, line: u32, column: u32) -> Self {
+        Self { file, start_line: line, start_column: column, end_line: line, end_column: column }
+    }
+}
+
+/// What a [`Location`] is.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum LocationKind {
+    /// `loc(unknown)`.
+    Unknown,
+    /// `loc("a.mlir":1:2 to 3:4)`.
+    File(FileRange),
+    /// `loc("name"(child))`.
+    Name {
+        /// The name.
+        name: Identifier,
+        /// The location that is named.
+        child: Location,
+    },
+    /// `loc(callsite(callee at caller))`.
+    CallSite {
+        /// The place in the function that is called.
+        callee: Location,
+        /// The place of the call.
+        caller: Location,
+    },
+    /// `loc(fused<metadata>[a, b])`.
+    Fused {
+        /// The locations that are merged.
+        locations: SmallVec<[Location; 2]>,
+        /// Why they are.
+        metadata: Option<Attribute>,
+    },
+}
+
+pub(super) fn predefined() -> Interner<LocationKind> {
+    [LocationKind::Unknown].into_iter().collect()
+}
+
+impl Location {
+    /// `loc(unknown)`, in every module.
+    pub const UNKNOWN: Location = Location { line: 0, file_and_column: 0 };
+
+    /// What the location is.
+    #[inline]
+    pub fn kind(self, module: &Module) -> Cow<'_, LocationKind> {
+        let Some(file) = (self.file_and_column >> COLUMN_BITS).checked_sub(1) else {
+            return Cow::Borrowed(&module.locations[self.line as usize]);
+        };
+        let column = self.file_and_column % (1 << COLUMN_BITS);
+        Cow::Owned(LocationKind::File(FileRange::point(Identifier(file), self.line, column)))
+    }
+
+    /// The first stretch of a file that this location mentions, for showing it to a person.
+    pub fn file_range(self, module: &Module) -> Option<FileRange> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let mut pending = vec![self];
+        while let Some(location) = pending.pop() {
+            match &*location.kind(module) {
+                LocationKind::File(range) => return Some(*range),
+                _ if !seen.insert(location) => {}
+                LocationKind::Unknown => {}
+                LocationKind::Name { child, .. } => pending.push(*child),
+                LocationKind::CallSite { callee, caller } => pending.extend([caller, callee]),
+                LocationKind::Fused { locations, .. } => pending.extend(locations.iter().rev()),
+            }
+        }
+        None
+    }
+}
+
+impl Module {
+    /// Interns a location.
+    #[inline]
+    pub fn intern_location(&mut self, kind: LocationKind) -> Location {
+        if let LocationKind::File(range) = kind
+            && range == FileRange::point(range.file, range.start_line, range.start_column)
+            && range.start_column < 1 << COLUMN_BITS
+            && range.file.0 < u32::MAX >> COLUMN_BITS
+        {
+            let file_and_column = (range.file.0 + 1) << COLUMN_BITS | range.start_column;
+            return Location { line: range.start_line, file_and_column };
+        }
+        Location { line: self.locations.insert_full(kind).0 as u32, file_and_column: 0 }
+    }
+
+    /// A point in a file.
+    #[inline]
+    pub fn file_location(&mut self, file: Identifier, line: u32, column: u32) -> Location {
+        self.intern_location(LocationKind::File(FileRange::point(file, line, column)))
+    }
+}

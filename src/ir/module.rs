@@ -1,0 +1,135 @@
+//! The owner of all IR.
+
+use std::fmt::Debug;
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxBuildHasher;
+
+use super::arena::Arena;
+use super::block::{BlockData, RegionData};
+use super::journal::Journal;
+use super::op::{OpContents, OpNode};
+use super::pool::Pool;
+use super::value::{UseLink, ValueData};
+use super::{
+    AttributeKind, Block, Context, Location, LocationKind, Op, OpState, Region, TypeKind, Value,
+};
+
+pub(super) type Interner<T> = IndexSet<T, FxBuildHasher>;
+
+/// A program: one `builtin.module` op, all that is nested in it, and its types and attributes.
+///
+/// A clone is a few copies of memory, and every handle is valid in the clone too. It has no
+/// listeners and no open transaction.
+#[derive(Clone)]
+pub struct Module {
+    pub(super) context: Context,
+    pub(super) ops: Arena<OpNode>,
+    /// Parallel to `ops`, and apart from it so that a walk touches little memory.
+    pub(super) op_contents: Vec<OpContents>,
+    pub(super) blocks: Arena<BlockData>,
+    pub(super) regions: Arena<RegionData>,
+    pub(super) values: Arena<ValueData>,
+
+    pub(super) operands: Pool<Value>,
+    /// Parallel to `operands`.
+    pub(super) use_links: Vec<UseLink>,
+    /// Op results and block arguments.
+    pub(super) value_lists: Pool<Value>,
+    pub(super) region_lists: Pool<Region>,
+    pub(super) successor_lists: Pool<Block>,
+    /// For each block, the slots of the ops that name it as a successor.
+    pub(super) branch_lists: Pool<u32>,
+
+    pub(super) types: Interner<TypeKind>,
+    pub(super) attributes: Interner<AttributeKind>,
+    pub(super) identifiers: Interner<Box<str>>,
+    pub(super) locations: Interner<LocationKind>,
+    /// The names that the context does not register, each with the family that it falls in.
+    pub(super) other_op_names: IndexMap<Box<str>, Option<usize>, FxBuildHasher>,
+
+    pub(super) journal: Journal,
+}
+
+/// An [`Op`], [`Block`], [`Region`] or [`Value`].
+///
+/// A handle belongs to the module that made it, and to the clones made of that module afterwards.
+pub trait Handle: Copy + Debug {
+    /// Whether this has not been erased.
+    fn is_live(self, module: &Module) -> bool;
+
+    /// A small number for dense side tables. It may be reused once this is erased.
+    fn slot(self) -> usize;
+
+    /// An upper bound on the [`slot`](Self::slot) of every handle of this kind.
+    fn slot_count(module: &Module) -> usize;
+}
+
+impl Module {
+    /// An empty module whose ops are defined by `context`.
+    pub fn new(context: &Context) -> Self {
+        let mut module = Self {
+            context: context.clone(),
+            ops: Arena::new(),
+            op_contents: Vec::new(),
+            blocks: Arena::new(),
+            regions: Arena::new(),
+            values: Arena::new(),
+            operands: Pool::new(),
+            use_links: Vec::new(),
+            value_lists: Pool::new(),
+            region_lists: Pool::new(),
+            successor_lists: Pool::new(),
+            branch_lists: Pool::new(),
+            types: super::types::predefined(),
+            attributes: super::attribute::predefined(),
+            identifiers: Interner::default(),
+            locations: super::location::predefined(),
+            other_op_names: IndexMap::default(),
+            journal: Journal::default(),
+        };
+        let region = module.new_region();
+        module.create_block(region, None, &[]);
+        let state = OpState::new(module.op_name("builtin.module"));
+        module.new_op(&state, &[region], Location::UNKNOWN);
+        module
+    }
+
+    /// The definitions of this module's ops.
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// The `builtin.module` op that holds everything else. It cannot be moved or erased.
+    #[inline]
+    pub fn root(&self) -> Op {
+        Op::at(self, 0)
+    }
+
+    /// The block of top-level ops.
+    pub fn body(&self) -> Block {
+        self.root().body(self, 0)
+    }
+
+    /// Whether `handle` has not been erased.
+    #[inline]
+    pub fn contains(&self, handle: impl Handle) -> bool {
+        handle.is_live(self)
+    }
+
+    /// Makes room for about `ops` more ops.
+    pub fn reserve(&mut self, ops: usize) {
+        self.ops.reserve(ops);
+        self.op_contents.reserve(ops);
+        self.values.reserve(ops);
+        self.value_lists.items.reserve(ops);
+        self.operands.items.reserve(2 * ops);
+        self.use_links.reserve(2 * ops);
+    }
+}
+
+impl Debug for Module {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Module").field("ops", &self.ops().count()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,125 @@
+//! Visiting nested ops, by their links alone: no recursion and no stack.
+
+use super::arena::NONE;
+use super::{Block, Module, Op, OpView};
+
+/// When a walk visits an op that holds others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WalkOrder {
+    /// Before them.
+    Pre,
+    /// After them.
+    Post,
+}
+
+impl Module {
+    /// Every op in pre-order, the root first.
+    #[inline]
+    pub fn ops(&self) -> impl Iterator<Item = Op> + Clone {
+        self.root().walk(self)
+    }
+
+    /// Every op of the kind `V`, in pre-order.
+    #[inline]
+    pub fn find<V: OpView>(&self) -> impl Iterator<Item = V> + Clone {
+        self.root().find(self)
+    }
+
+    /// The first op of `block` or, failing that, of the blocks after it in its region.
+    #[inline]
+    fn first_op_from(&self, mut block: u32) -> Option<u32> {
+        while block != NONE {
+            match self.blocks[block].first_op {
+                NONE => block = self.blocks[block].next,
+                op => return Some(op),
+            }
+        }
+        None
+    }
+
+    /// The first op in the regions of `op` from the region `position` on.
+    #[inline]
+    fn first_child(&self, op: u32, position: u32) -> Option<u32> {
+        let regions = self.ops[op].regions;
+        regions.slots().skip(position as usize).find_map(|slot| {
+            let region = self.region_lists.items[slot as usize];
+            self.first_op_from(self.regions[region.0.slot].first_block)
+        })
+    }
+
+    /// The next op with the same parent as `op`, or else that parent.
+    #[inline]
+    fn next_sibling(&self, op: u32) -> Result<u32, u32> {
+        let node = &self.ops[op];
+        if node.next != NONE {
+            return Ok(node.next);
+        }
+        let block = &self.blocks[node.block];
+        let region = &self.regions[block.region];
+        self.first_op_from(block.next)
+            .or_else(|| self.first_child(region.op, region.position + 1))
+            .ok_or(region.op)
+    }
+
+    #[inline]
+    fn next_in_pre_order(&self, mut op: u32, root: u32) -> Option<u32> {
+        if let Some(child) = self.first_child(op, 0) {
+            return Some(child);
+        }
+        while op != root {
+            match self.next_sibling(op) {
+                Ok(sibling) => return Some(sibling),
+                Err(parent) => op = parent,
+            }
+        }
+        None
+    }
+
+    #[inline]
+    fn first_leaf(&self, mut op: u32) -> u32 {
+        while let Some(child) = self.first_child(op, 0) {
+            op = child;
+        }
+        op
+    }
+}
+
+impl Op {
+    /// This op and all that are nested in it, in pre-order.
+    ///
+    /// To edit along the way, use [`Rewriter::walk`](crate::rewrite::Rewriter::walk).
+    #[inline]
+    pub fn walk(self, module: &Module) -> impl Iterator<Item = Op> + Clone {
+        let root = self.live_slot(module);
+        std::iter::successors(Some(root), move |&op| module.next_in_pre_order(op, root))
+            .map(|op| Op::at(module, op))
+    }
+
+    /// This op and all that are nested in it, in post-order.
+    #[inline]
+    pub fn walk_post_order(self, module: &Module) -> impl Iterator<Item = Op> + Clone {
+        let root = self.live_slot(module);
+        std::iter::successors(Some(module.first_leaf(root)), move |&op| {
+            (op != root).then(|| match module.next_sibling(op) {
+                Ok(sibling) => module.first_leaf(sibling),
+                Err(parent) => parent,
+            })
+        })
+        .map(|op| Op::at(module, op))
+    }
+
+    /// The ops of the kind `V` among this op and those nested in it, in pre-order.
+    #[inline]
+    pub fn find<V: OpView>(self, module: &Module) -> impl Iterator<Item = V> + Clone {
+        let name = module.find_op_name(V::NAME);
+        self.walk(module).filter(move |op| Some(module.ops[op.0.slot].name) == name).map(V::wrap)
+    }
+}
+
+impl Block {
+    /// The block's ops and all that are nested in them, in pre-order.
+    #[inline]
+    pub fn walk(self, module: &Module) -> impl Iterator<Item = Op> + Clone {
+        self.ops(module).flat_map(|op| op.walk(module))
+    }
+}

@@ -1,0 +1,31 @@
+//! Transforms loops in MLIR's `scf` dialect and checks each result by running it.
+
+#![forbid(unsafe_code)]
+
+pub mod dialect;
+pub mod ir;
+pub mod rewrite;
+
+use std::sync::LazyLock;
+
+pub use ir::{Context, Module};
+pub use rewrite::{Builder, Rewriter};
+
+impl Default for Context {
+    /// A context that knows the built-in dialects.
+    fn default() -> Self {
+        static BUILT_IN: LazyLock<Context> = LazyLock::new(|| {
+            let mut context = Context::empty();
+            dialect::register_all(&mut context);
+            context
+        });
+        BUILT_IN.clone()
+    }
+}
+
+impl Default for Module {
+    /// An empty module that knows the built-in dialects.
+    fn default() -> Self {
+        Self::new(&Context::default())
+    }
+}
