@@ -1,5 +1,9 @@
 //! The ops that are read, printed and run natively, one module for each dialect.
 
+mod mixed;
+
+pub use mixed::{Mixed, MixedList};
+
 use crate::ir::Context;
 
 /// Defines the ops of every built-in dialect in `context`.
