@@ -1,6 +1,7 @@
 //! The ops that are read, printed and run natively, one module for each dialect.
 
 mod mixed;
+pub mod scf;
 
 pub use mixed::{Mixed, MixedList};
 
@@ -8,5 +9,5 @@ use crate::ir::Context;
 
 /// Defines the ops of every built-in dialect in `context`.
 pub fn register_all(context: &mut Context) {
-    let _ = context;
+    scf::register(context);
 }
