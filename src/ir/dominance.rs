@@ -99,6 +99,9 @@ impl Dominance {
     /// Whether every path from the entry to `second` passes `first`, a block of the same region.
     /// That holds trivially where no path reaches `second`.
     pub fn block_dominates(&mut self, module: &Module, first: Block, second: Block) -> bool {
+        if first.is_entry(module) {
+            return true;
+        }
         let tree = self.tree(module, second.parent_region(module));
         tree.get(&second).is_none_or(|second| {
             tree.get(&first).is_some_and(|first| first.subtree.contains(&second.subtree.start))

@@ -173,11 +173,16 @@ impl Value {
     pub fn uses_within(self, module: &Module, scope: Op) -> SmallVec<[Use; 4]> {
         let (mut listed, mut walked) = (SmallVec::new(), SmallVec::new());
         let mut ops = scope.walk(module);
+        // The operands of one op are searched a few at a step, so that a step takes constant time.
+        let mut operands = [].iter().enumerate();
+        let mut op = scope;
         for operand in self.uses(module) {
-            let Some(op) = ops.next() else { return walked };
-            let operands = op.operands(module).iter().enumerate();
-            walked
-                .extend(operands.filter(|(_, v)| **v == self).map(|(index, _)| Use { op, index }));
+            if operands.len() == 0 {
+                let Some(next) = ops.next() else { return walked };
+                (op, operands) = (next, next.operands(module).iter().enumerate());
+            }
+            let found = operands.by_ref().take(8).filter(|(_, value)| **value == self);
+            walked.extend(found.map(|(index, _)| Use { op, index }));
             if scope.is_ancestor(module, operand.op) {
                 listed.push(operand);
             }

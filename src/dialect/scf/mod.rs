@@ -6,6 +6,7 @@
 mod branch;
 mod for_op;
 mod forall;
+mod new_yields;
 mod parallel;
 mod terminator;
 mod trip_count;
@@ -14,6 +15,10 @@ mod while_op;
 pub use branch::{ExecuteRegionOp, IfOp, IndexSwitchOp, if_else, if_then};
 pub use for_op::{Bounds, ForOp, for_loop};
 pub use forall::{ForallOp, InParallelOp, MixedBounds, in_parallel};
+pub use new_yields::{
+    CallbackError, InitUses, NewYieldsError, OldResults, YieldBuilder, clone_with_new_yields,
+    replace_loop_keeping_init_uses, replace_loop_with_new_yields, replace_nest_with_new_yields,
+};
 pub use parallel::{ParallelOp, ReduceOp, ReduceReturnOp, parallel, reduce};
 pub use terminator::{YieldOp, yield_values};
 pub use trip_count::{ConstantBounds, InductionType};

@@ -1,0 +1,422 @@
+//! Making a loop carry more values.
+//!
+//! All four functions are one algorithm on a nest of loops; a single loop is a nest of one. Each
+//! runs in a transaction, so an error leaves the module as it was.
+
+use std::error::Error;
+use std::ops::{Deref, DerefMut};
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::{ForOp, YieldOp, yield_values};
+use crate::ir::{Dominance, InsertPoint, Module, Value, Values};
+use crate::rewrite::{Builder, EditError, Mapping, Rewriter};
+
+/// The error of a callback. `?` converts any error, and `.into()` a string, to this.
+pub type CallbackError = Box<dyn Error + Send + Sync>;
+
+/// Why a loop got no new yields. The module is as it was before the call.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum NewYieldsError {
+    /// A new init is not available where the loop starts.
+    #[error("new init #{index} does not dominate the loop; define it before the loop")]
+    InitDoesNotDominate {
+        /// Which of the new inits.
+        index: usize,
+    },
+    /// There are more or fewer values to yield than new inits.
+    #[error("got {yields} value(s) to yield for {inits} new init(s); give one for each")]
+    WrongCount {
+        /// The number of new inits.
+        inits: usize,
+        /// The number of values to yield.
+        yields: usize,
+    },
+    /// A value to yield has another type than its init.
+    #[error("new yield #{index} has another type than new init #{index}")]
+    WrongType {
+        /// Which of the values to yield.
+        index: usize,
+    },
+    /// A value to yield is not available at the end of the body.
+    #[error("new yield #{index} does not dominate the yield; define it in the body or before it")]
+    YieldDoesNotDominate {
+        /// Which of the values to yield.
+        index: usize,
+    },
+    /// The list of loops is empty, or one of them is not directly in the body of the one before.
+    #[error("the loops are no nest; list them from the outside in, each directly in the last")]
+    NotANest,
+    /// The callback erased, moved or reshaped one of the loops, or a yield of theirs.
+    #[error("the callback must leave the old and new loops, and their yields, in place")]
+    LoopDisturbed,
+    /// The callback returned this error.
+    #[error("the callback failed: {0}")]
+    Callback(#[source] CallbackError),
+    /// A loop or value that was passed or returned has been erased.
+    #[error(transparent)]
+    Edit(#[from] EditError),
+}
+
+/// What becomes of the uses that a new init already has inside the loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InitUses {
+    /// They read the new iter_arg instead, which may change what the program computes.
+    Rewire,
+    /// They stay, so the old results keep their values.
+    Keep,
+}
+
+/// What becomes of the uses of the old loop's results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OldResults {
+    /// They read the new loop's first results instead.
+    Replace,
+    /// They stay.
+    Keep,
+}
+
+/// The [`Builder`] that a callback gets: before the new loop's yield, with the loop's location.
+#[derive(Debug)]
+pub struct YieldBuilder<'m> {
+    builder: Builder<'m>,
+    new_loop: ForOp,
+}
+
+impl YieldBuilder<'_> {
+    /// The new loop, which already holds the old body. Of a nest, the innermost.
+    pub fn new_loop(&self) -> ForOp {
+        self.new_loop
+    }
+
+    /// What the loop yields so far.
+    pub fn old_yields(&self) -> Values {
+        Values::from_slice(self.new_loop.yielded(self))
+    }
+}
+
+impl<'m> Deref for YieldBuilder<'m> {
+    type Target = Builder<'m>;
+
+    fn deref(&self) -> &Builder<'m> {
+        &self.builder
+    }
+}
+
+impl DerefMut for YieldBuilder<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.builder
+    }
+}
+
+/// Replaces `old` by a loop that also carries `new_inits`, and returns that loop.
+///
+/// **This changes what the program computes where the body reads a new init**: every such use is
+/// rewired to the new iter_arg. Below, `%acc` grows by 3 on each trip before, and by 3, 4, 5, …
+/// after. [`replace_loop_keeping_init_uses`] leaves those uses alone.
+///
+/// ```
+/// use loopwright::{Rewriter, arith, scf};
+///
+/// let mut module = loopwright::parse(
+///     "func.func @f(%n: index) -> index {
+///        %c0 = arith.constant 0 : index
+///        %c1 = arith.constant 1 : index
+///        %c3 = arith.constant 3 : index
+///        %sum = scf.for %i = %c0 to %n step %c1 iter_args(%acc = %c0) -> (index) {
+///          %next = arith.addi %acc, %c3 : index
+///          scf.yield %next : index
+///        }
+///        return %sum : index
+///      }",
+/// )?;
+/// let old = module.find::<scf::ForOp>().next().unwrap();
+/// let one = old.bounds(&module).step;
+/// let three = old.previous(&module).unwrap().result(&module, 0);
+///
+/// let mut rewriter = Rewriter::new(&mut module);
+/// scf::replace_loop_with_new_yields(&mut rewriter, old, &[three], |b, args| {
+///     Ok([arith::addi(b, args[0], one)])
+/// })?;
+///
+/// assert!(module.to_string().contains(
+/// "    %0:2 = scf.for %arg1 = %c0 to %arg0 step %c1 iter_args(%arg2 = %c0, %arg3 = %c3) -> (index, index) {
+///       %2 = arith.addi %arg2, %arg3 : index
+///       %3 = arith.addi %arg3, %c1 : index
+///       scf.yield %2, %3 : index, index
+///     }
+///     %1 = scf.for %arg1 = %c0 to %arg0 step %c1 iter_args(%arg2 = %c0) -> (index) {
+///       scf.yield %arg2 : index
+///     }
+///     return %0#0 : index"
+/// ));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Steps
+///
+/// 1. A new loop is made just before the old one, with its bounds, location and attributes, and
+///    with its inits followed by `new_inits`.
+/// 2. The old body moves into it. Nothing is cloned, so handles to its ops stay valid.
+/// 3. `callback` gets a builder before the yield and the new iter_args. The values that it
+///    returns, one for each new init, are added to the yield.
+/// 4. Uses of the old block arguments, the callback's too, move to the new ones.
+/// 5. Uses of each new init inside the new loop, the callback's too, move to its iter_arg. The
+///    loop's own operands stay. Of a value that is passed twice, the first iter_arg gets the uses.
+/// 6. Uses of the old loop's results move to the new loop's first results.
+/// 7. The old loop stays, as a dead no-op that yields its own iter_args. Nothing is erased, so the
+///    call is safe inside a pattern or a walk. Erase the old loop yourself, or leave it to `dce`.
+///
+/// # Errors
+///
+/// If an init does not dominate the loop, or the callback fails or returns values that do not fit,
+/// the module is left as it was.
+pub fn replace_loop_with_new_yields<Y: IntoIterator<Item = Value>>(
+    rewriter: &mut Rewriter<'_>,
+    old: ForOp,
+    new_inits: &[Value],
+    callback: impl FnOnce(&mut YieldBuilder<'_>, &[Value]) -> Result<Y, CallbackError>,
+) -> Result<ForOp, NewYieldsError> {
+    Ok(replace_nest_with_new_yields(rewriter, &[old], new_inits, InitUses::Rewire, callback)?[0])
+}
+
+/// [`replace_loop_with_new_yields`] without step 5: whatever reads a new init goes on doing so.
+/// The old results therefore always keep their values.
+pub fn replace_loop_keeping_init_uses<Y: IntoIterator<Item = Value>>(
+    rewriter: &mut Rewriter<'_>,
+    old: ForOp,
+    new_inits: &[Value],
+    callback: impl FnOnce(&mut YieldBuilder<'_>, &[Value]) -> Result<Y, CallbackError>,
+) -> Result<ForOp, NewYieldsError> {
+    Ok(replace_nest_with_new_yields(rewriter, &[old], new_inits, InitUses::Keep, callback)?[0])
+}
+
+/// [`replace_loop_with_new_yields`] for a whole nest. Returns the new loops, outermost first.
+///
+/// `nest` lists loops from the outside in, each directly in the body of the one before; other ops
+/// may stand between them. The outermost starts with `new_inits`, and every other with the new
+/// iter_args of the loop around it, which in turn yields its new results. `callback` is called
+/// once, in the innermost loop. With [`InitUses::Rewire`], a use of a new init moves to the
+/// iter_arg of the innermost of these loops around it. Every old loop stays as a dead no-op.
+///
+/// ```text
+/// scf.for %i … {                %r = scf.for %i … iter_args(%a = %init) {
+///   scf.for %j … {                %s = scf.for %j … iter_args(%b = %a) {
+///     …                  ==>        …
+///   }                               scf.yield %from_callback
+/// }                               }
+///                                 scf.yield %s
+///                               }
+/// ```
+pub fn replace_nest_with_new_yields<Y: IntoIterator<Item = Value>>(
+    rewriter: &mut Rewriter<'_>,
+    nest: &[ForOp],
+    new_inits: &[Value],
+    init_uses: InitUses,
+    callback: impl FnOnce(&mut YieldBuilder<'_>, &[Value]) -> Result<Y, CallbackError>,
+) -> Result<SmallVec<[ForOp; 4]>, NewYieldsError> {
+    check_arguments(rewriter, nest, new_inits)?;
+    rewriter.transaction(|rewriter| {
+        let mut replacements = SmallVec::<[Replacement; 4]>::new();
+        for &old in nest {
+            let inits = replacements.last().map_or(new_inits, |outer| &outer.new_arguments);
+            replacements.push(Replacement::start(rewriter, old, inits)?);
+        }
+
+        let innermost = &replacements[nest.len() - 1];
+        let builder = rewriter.before(innermost.terminator);
+        let location = innermost.new.location(&builder);
+        let mut b =
+            YieldBuilder { builder: builder.with_location(location), new_loop: innermost.new };
+        let returned = callback(&mut b, &innermost.new_arguments);
+        let mut yields: Values = returned.map_err(NewYieldsError::Callback)?.into_iter().collect();
+
+        for replacement in replacements.iter().rev() {
+            yields = replacement.finish(rewriter, &yields, new_inits, init_uses)?;
+        }
+        Ok(replacements.iter().map(|replacement| replacement.new).collect())
+    })
+}
+
+/// Puts a copy of `old` before it that also carries `new_inits`, and returns the copy.
+///
+/// `new_yields` are values of the old body, or from outside it; the copy yields their
+/// counterparts. Uses of the new inits in the copy are rewired as by
+/// [`replace_loop_with_new_yields`], **which may change what it computes**. The old loop stays
+/// whole, so the effects of its body happen twice until it is erased.
+///
+/// ```text
+///                               %r = scf.for %i … iter_args(%a = %init) {
+///                                 %y = "compute"(%a)
+///                                 scf.yield %y
+///                               }
+/// scf.for %i … {         ==>    scf.for %i … {
+///   %x = "compute"(%init)         %x = "compute"(%init)
+/// }                             }
+/// ```
+pub fn clone_with_new_yields(
+    rewriter: &mut Rewriter<'_>,
+    old: ForOp,
+    new_inits: &[Value],
+    new_yields: &[Value],
+    old_results: OldResults,
+) -> Result<ForOp, NewYieldsError> {
+    check_arguments(rewriter, &[old], new_inits)?;
+    rewriter.transaction(|rewriter| {
+        let mut mapping = Mapping::new();
+        let copy = rewriter.before(old).clone_op(old, &mut mapping);
+        let copy = copy.downcast(rewriter).ok_or(NewYieldsError::LoopDisturbed)?;
+        let yields = mapping.lookup_all(new_yields);
+        let new = replace_loop_with_new_yields(rewriter, copy, new_inits, |_, _| Ok(yields))?;
+        rewriter.erase(copy)?;
+        if old_results == OldResults::Replace {
+            replace_results(rewriter, old, new)?;
+        }
+        Ok(new)
+    })
+}
+
+fn check_arguments(module: &Module, nest: &[ForOp], inits: &[Value]) -> Result<(), NewYieldsError> {
+    if !nest.iter().all(|op| module.contains(**op)) || !inits.iter().all(|&v| module.contains(v)) {
+        return Err(EditError::Stale.into());
+    }
+    let is_nested = |pair: &[ForOp]| pair[1].parent_op(module) == Some(*pair[0]);
+    let Some(outermost) = nest.first().filter(|_| nest.windows(2).all(is_nested)) else {
+        return Err(NewYieldsError::NotANest);
+    };
+    let mut dominance = Dominance::default();
+    // In a graph region even the loop's own results dominate it.
+    let is_available = |init: Value| {
+        init.defining_op(module) != Some(**outermost)
+            && dominance.value_dominates(module, init, **outermost)
+    };
+    match inits.iter().copied().map(is_available).position(|available| !available) {
+        Some(index) => Err(NewYieldsError::InitDoesNotDominate { index }),
+        None => Ok(()),
+    }
+}
+
+/// One loop on its way to being replaced.
+struct Replacement {
+    old: ForOp,
+    new: ForOp,
+    /// The yield, which moves from the old loop to the new.
+    terminator: YieldOp,
+    new_arguments: Values,
+}
+
+impl Replacement {
+    /// Steps 1 and 2.
+    fn start(rewriter: &mut Rewriter<'_>, old: ForOp, inits: &[Value]) -> Result<Self, EditError> {
+        let terminator = old.yield_op(rewriter);
+        let new = old.create_extended(rewriter, inits);
+        rewriter.splice_ops(old.body(rewriter), InsertPoint::End(new.body(rewriter)))?;
+        let new_arguments =
+            Values::from_slice(&new.iter_args(rewriter)[old.inits(rewriter).len()..]);
+        Ok(Self { old, new, terminator, new_arguments })
+    }
+
+    /// Steps 3 to 7, once the values to yield are known. Returns the new results.
+    fn finish(
+        &self,
+        rewriter: &mut Rewriter<'_>,
+        yields: &[Value],
+        inits: &[Value],
+        init_uses: InitUses,
+    ) -> Result<Values, NewYieldsError> {
+        self.check_undisturbed(rewriter)?;
+        self.append_yields(rewriter, yields)?;
+        self.remap_arguments(rewriter)?;
+        self.check_dominance(rewriter)?;
+        if init_uses == InitUses::Rewire {
+            self.rewire_inits(rewriter, inits)?;
+        }
+        replace_results(rewriter, self.old, self.new)?;
+        self.leave_no_op(rewriter);
+        Ok(Values::from_slice(&self.new.results(rewriter)[self.old.results(rewriter).len()..]))
+    }
+
+    fn check_undisturbed(&self, module: &Module) -> Result<(), NewYieldsError> {
+        let body = |op: ForOp| {
+            let body =
+                module.contains(*op).then(|| op.region(module, 0).single_block(module))??;
+            (body.arguments(module).len() == 1 + op.results(module).len()).then_some(body)
+        };
+        let in_place = body(self.old).zip(body(self.new)).is_some_and(|(old_body, new_body)| {
+            old_body.first_op(module).is_none()
+                && new_body.last_op(module) == Some(*self.terminator)
+                && new_body.arguments(module).ends_with(&self.new_arguments)
+                && self.terminator.operands(module).len() == self.old.results(module).len()
+                && self.new.is_before_in_block(module, *self.old)
+        });
+        if in_place { Ok(()) } else { Err(NewYieldsError::LoopDisturbed) }
+    }
+
+    fn append_yields(
+        &self,
+        rewriter: &mut Rewriter<'_>,
+        yields: &[Value],
+    ) -> Result<(), NewYieldsError> {
+        if yields.len() != self.new_arguments.len() {
+            let inits = self.new_arguments.len();
+            return Err(NewYieldsError::WrongCount { inits, yields: yields.len() });
+        }
+        let old_yields = self.terminator.operands(rewriter).iter();
+        let operands: SmallVec<[Value; 8]> = old_yields.chain(yields).copied().collect();
+        rewriter.set_operands(self.terminator, &operands)?;
+        let mut types = rewriter.types_of(yields).zip(rewriter.types_of(&self.new_arguments));
+        match types.position(|(yielded, carried)| yielded != carried) {
+            Some(index) => Err(NewYieldsError::WrongType { index }),
+            None => Ok(()),
+        }
+    }
+
+    fn remap_arguments(&self, rewriter: &mut Rewriter<'_>) -> Result<(), EditError> {
+        let (old, new) = (self.old.body(rewriter), self.new.body(rewriter));
+        (0..old.arguments(rewriter).len()).try_for_each(|index| {
+            rewriter
+                .replace_all_uses_with(old.argument(rewriter, index), new.argument(rewriter, index))
+        })
+    }
+
+    /// Comes after step 4, which makes an old block argument a valid thing to yield.
+    fn check_dominance(&self, module: &Module) -> Result<(), NewYieldsError> {
+        let mut dominance = Dominance::default();
+        let yields = &self.terminator.operands(module)[self.old.results(module).len()..];
+        let is_unavailable = |value: &Value| {
+            value.defining_op(module).is_some_and(|op| op == *self.old || op == *self.new)
+                || !dominance.value_dominates(module, *value, *self.terminator)
+        };
+        match yields.iter().position(is_unavailable) {
+            Some(index) => Err(NewYieldsError::YieldDoesNotDominate { index }),
+            None => Ok(()),
+        }
+    }
+
+    fn rewire_inits(&self, rewriter: &mut Rewriter<'_>, inits: &[Value]) -> Result<(), EditError> {
+        let new = *self.new;
+        // A repeated init has no use left to give, and searching again would be quadratic.
+        let mut seen = FxHashSet::default();
+        for (&init, &argument) in inits.iter().zip(&self.new_arguments) {
+            if inits.len() <= 8 || seen.insert(init) {
+                rewriter.replace_uses_within_if(new, init, argument, |module, operand| {
+                    new.is_proper_ancestor(module, operand.op)
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn leave_no_op(&self, rewriter: &mut Rewriter<'_>) {
+        let iter_args = Values::from_slice(self.old.iter_args(rewriter));
+        let (body, location) = (self.old.body(rewriter), self.terminator.location(rewriter));
+        yield_values(&mut rewriter.at(InsertPoint::End(body), location), &iter_args);
+    }
+}
+
+fn replace_results(rewriter: &mut Rewriter<'_>, old: ForOp, new: ForOp) -> Result<(), EditError> {
+    let first_results = Values::from_slice(&new.results(rewriter)[..old.results(rewriter).len()]);
+    rewriter.replace_all_op_uses_with(old, &first_results)
+}
