@@ -8,7 +8,7 @@ pub mod rewrite;
 
 use std::sync::LazyLock;
 
-pub use dialect::scf;
+pub use dialect::{arith, scf};
 pub use ir::{Context, Module};
 pub use rewrite::{Builder, Rewriter};
 
