@@ -1,0 +1,17 @@
+//! The fuzz targets. Each is a function of bytes that panics on a fault; `fuzz/` drives them with
+//! libFuzzer, and the tests with seeded bytes. They use nothing from the other test modules.
+
+pub mod edits;
+pub mod invariants;
+
+use arbitrary::Unstructured;
+
+/// A number below `count`, which is positive. 0 once the bytes have run out.
+pub fn below(bytes: &mut Unstructured<'_>, count: usize) -> usize {
+    bytes.choose_index(count).unwrap_or(0)
+}
+
+/// One of `items`, if there are any.
+pub fn pick<T: Copy>(bytes: &mut Unstructured<'_>, items: &[T]) -> Option<T> {
+    bytes.choose(items).ok().copied()
+}
