@@ -3,6 +3,7 @@
 //! Every edit goes through a [`Rewriter`], which tells the [`Listener`]s and can take the edit
 //! back. A [`Builder`] is a rewriter with a place at which it inserts new ops.
 
+mod blocks;
 mod builder;
 mod clone;
 mod error;

@@ -10,17 +10,17 @@ use smallvec::SmallVec;
 use super::{Builder, EditError};
 use crate::ir::{
     Attribute, Block, Checkpoint, Event, Handle, InsertPoint, Listener, ListenerId, Location,
-    Module, Op, Region, Type, Use, Value, ValueOwner, Values, WalkOrder,
+    Module, Op, Type, Use, Value, ValueOwner, Values, WalkOrder,
 };
 
-type Result<T = ()> = std::result::Result<T, EditError>;
+pub(super) type Result<T = ()> = std::result::Result<T, EditError>;
 
 /// Edits a module. It dereferences to the module, for reading and interning.
 ///
 /// Listeners and open transactions belong to the module, so every rewriter on it shares them.
 #[derive(Debug)]
 pub struct Rewriter<'m> {
-    module: &'m mut Module,
+    pub(super) module: &'m mut Module,
 }
 
 impl Deref for Rewriter<'_> {
@@ -171,7 +171,7 @@ impl Rewriter<'_> {
 /// Changing uses.
 impl Rewriter<'_> {
     #[inline]
-    fn live<H: Handle>(&self, handle: H) -> Result<H> {
+    pub(super) fn live<H: Handle>(&self, handle: H) -> Result<H> {
         if self.contains(handle) { Ok(handle) } else { Err(EditError::Stale) }
     }
 
@@ -182,7 +182,7 @@ impl Rewriter<'_> {
     }
 
     #[inline]
-    fn check_replacements(&self, old: &[Value], new: &[Value]) -> Result {
+    pub(super) fn check_replacements(&self, old: &[Value], new: &[Value]) -> Result {
         if old.len() != new.len() {
             return Err(EditError::CountMismatch { expected: old.len(), found: new.len() });
         }
@@ -205,7 +205,7 @@ impl Rewriter<'_> {
 
     /// Gives `op` another list of operands, of any length and types.
     pub fn set_operands(&mut self, op: impl Into<Op>, operands: &[Value]) -> Result {
-        let op = self.live(op.into())?;
+        let op = self.movable(op.into())?;
         operands.iter().try_for_each(|&operand| self.live(operand).map(drop))?;
         let successors: SmallVec<[Block; 2]> = op.successors(self).into();
         self.module.set_references(op, operands, &successors);
@@ -214,7 +214,7 @@ impl Rewriter<'_> {
 
     /// Gives `op` another list of successors.
     pub fn set_successors(&mut self, op: impl Into<Op>, successors: &[Block]) -> Result {
-        let op = self.live(op.into())?;
+        let op = self.movable(op.into())?;
         successors.iter().try_for_each(|&successor| self.live(successor).map(drop))?;
         let operands = Values::from_slice(op.operands(self));
         self.module.set_references(op, &operands, successors);
@@ -276,7 +276,7 @@ impl Rewriter<'_> {
 /// Replacing, erasing, moving and changing ops.
 impl Rewriter<'_> {
     #[inline]
-    fn movable(&self, op: Op) -> Result<Op> {
+    pub(super) fn movable(&self, op: Op) -> Result<Op> {
         if self.live(op)? == self.root() { Err(EditError::Root) } else { Ok(op) }
     }
 
@@ -362,7 +362,7 @@ impl Rewriter<'_> {
     }
 
     #[inline]
-    fn resolve(&self, point: InsertPoint) -> Result<(Block, Option<Op>)> {
+    pub(super) fn resolve(&self, point: InsertPoint) -> Result<(Block, Option<Op>)> {
         match point {
             InsertPoint::Before(op) | InsertPoint::After(op) => self.live(op).map(drop)?,
             InsertPoint::Start(block) | InsertPoint::End(block) => self.live(block).map(drop)?,
@@ -444,148 +444,5 @@ impl Rewriter<'_> {
         let location = self.live(value)?.location(self);
         self.module.set_value(value, ty, location);
         Ok(())
-    }
-}
-
-/// Editing blocks.
-impl Rewriter<'_> {
-    /// A region that may gain or lose blocks.
-    fn editable(&self, region: Region) -> Result<Region> {
-        self.movable(self.live(region)?.parent_op(self)).map(|_| region)
-    }
-
-    fn movable_block(&self, block: Block) -> Result<Block> {
-        self.editable(self.live(block)?.parent_region(self)).map(|_| block)
-    }
-
-    /// Appends a block to `region`. Its arguments have the location of the op that holds it.
-    /// Panics if the region was erased.
-    pub fn append_block(&mut self, region: Region, argument_types: &[Type]) -> Block {
-        let location = region.parent_op(self).location(self);
-        let arguments: SmallVec<[_; 4]> = argument_types.iter().map(|&ty| (ty, location)).collect();
-        self.module.create_block(region, None, &arguments)
-    }
-
-    /// Appends a block to `region` whose arguments have the types and locations of `values`.
-    /// Panics if one of them, or the region, was erased.
-    pub fn append_block_like(&mut self, region: Region, values: &[Value]) -> Block {
-        let like = |value: &Value| (value.ty(self), value.location(self));
-        let arguments: SmallVec<[_; 4]> = values.iter().map(like).collect();
-        self.module.create_block(region, None, &arguments)
-    }
-
-    /// Makes a block just after `block`. Its arguments have the location of the op that holds it.
-    pub fn insert_block_after(&mut self, block: Block, argument_types: &[Type]) -> Result<Block> {
-        let region = self.movable_block(block)?.parent_region(self);
-        let location = region.parent_op(self).location(self);
-        let arguments: SmallVec<[_; 4]> = argument_types.iter().map(|&ty| (ty, location)).collect();
-        Ok(self.module.create_block(region, block.next(self.module), &arguments))
-    }
-
-    /// Appends an argument to `block`.
-    pub fn add_argument(&mut self, block: Block, ty: Type, location: Location) -> Result<Value> {
-        self.live(block)?;
-        Ok(self.module.add_argument(block, ty, location))
-    }
-
-    /// Erases the arguments of `block` whose positions `erased` accepts. They must be unused.
-    pub fn erase_arguments(&mut self, block: Block, erased: impl FnMut(usize) -> bool) -> Result {
-        let arguments = self.live(block)?.arguments(self);
-        let erased: SmallVec<[bool; 16]> = (0..arguments.len()).map(erased).collect();
-        let mut doomed = arguments.iter().zip(&erased).filter(|(_, erased)| **erased);
-        if let Some(user) = doomed.find_map(|(argument, _)| argument.users(self).next()) {
-            return Err(EditError::StillUsed { user });
-        }
-        self.module.erase_arguments(block, &erased);
-        Ok(())
-    }
-
-    /// Erases `block` and all that it holds. Nothing outside it may still refer to them.
-    pub fn erase_block(&mut self, block: Block) -> Result {
-        self.movable_block(block)?;
-        Ok(self.module.erase_block(block)?)
-    }
-
-    /// Moves `block` to the end of `region`.
-    pub fn move_block_to_end(&mut self, block: Block, region: Region) -> Result {
-        self.move_block(block, region, None)
-    }
-
-    /// Moves `block` to just before `next`.
-    pub fn move_block_before(&mut self, block: Block, next: Block) -> Result {
-        self.move_block(block, self.live(next)?.parent_region(self), Some(next))
-    }
-
-    fn move_block(&mut self, block: Block, region: Region, next: Option<Block>) -> Result {
-        let holder = self.editable(region)?.parent_op(self);
-        if self.movable_block(block)?.ancestor_of(self, holder).is_some() {
-            return Err(EditError::IntoItself);
-        }
-        self.module.move_block(block, region, next);
-        Ok(())
-    }
-
-    /// Moves the blocks of `from` to the end of `to`.
-    pub fn move_region(&mut self, from: Region, to: Region) -> Result {
-        self.move_blocks(from, to, None)
-    }
-
-    /// Moves the blocks of `region` to just before `next`.
-    pub fn inline_region_before(&mut self, region: Region, next: Block) -> Result {
-        self.move_blocks(region, self.live(next)?.parent_region(self), Some(next))
-    }
-
-    fn move_blocks(&mut self, from: Region, to: Region, next: Option<Block>) -> Result {
-        let holder = self.editable(to)?.parent_op(self);
-        if self.editable(from)? == to || from.ancestor_of(self, holder).is_some() {
-            return Err(EditError::IntoItself);
-        }
-        while let Some(block) = from.entry(self) {
-            self.module.move_block(block, to, next);
-        }
-        Ok(())
-    }
-
-    /// Moves every op of `block` to `point`. The block stays, empty, with its arguments.
-    pub fn splice_ops(&mut self, block: Block, point: InsertPoint) -> Result {
-        let (target, next) = self.resolve(point)?;
-        if self.live(block)? == target || block.ancestor_of(self, target.parent_op(self)).is_some()
-        {
-            return Err(EditError::IntoItself);
-        }
-        self.module.move_ops(block, target, next);
-        Ok(())
-    }
-
-    /// Replaces the arguments of `block` by `arguments`, moves its ops, the terminator too, to
-    /// `point`, and erases it.
-    pub fn inline_block(
-        &mut self,
-        block: Block,
-        point: InsertPoint,
-        arguments: &[Value],
-    ) -> Result {
-        self.check_replacements(self.movable_block(block)?.arguments(self), arguments)?;
-        if arguments.iter().any(|value| value.owner(self) == ValueOwner::Block(block)) {
-            return Err(EditError::IntoItself);
-        }
-        self.transaction(|rewriter| {
-            rewriter.splice_ops(block, point)?;
-            for (index, &value) in arguments.iter().enumerate() {
-                rewriter.replace_all_uses_with(block.argument(rewriter, index), value)?;
-            }
-            rewriter.erase_block(block)
-        })
-    }
-
-    /// Moves the ops from `point` to the end of its block into a new block just after it.
-    pub fn split_block(&mut self, point: InsertPoint) -> Result<Block> {
-        let (block, mut next) = self.resolve(point)?;
-        let tail = self.insert_block_after(block, &[])?;
-        while let Some(op) = next {
-            next = op.next(self);
-            self.module.move_op(op, tail, None);
-        }
-        Ok(tail)
     }
 }

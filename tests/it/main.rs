@@ -1,1 +1,5 @@
 //! The integration tests, in one binary so that they link once.
+
+mod edits;
+mod support;
+mod targets;

@@ -45,7 +45,7 @@ pub fn run(bytes: &[u8]) -> usize {
     if below(bytes, 2) == 1 {
         rewriter.attach(assert_event_is_timely);
     }
-    let (mut handles, mut open, mut gone) = (Handles::default(), Vec::new(), HashSet::new());
+    let (mut handles, mut open, mut gone) = (Handles::default(), Vec::new(), HashSet::<Op>::new());
     let mut applied = 0;
     while !bytes.is_empty() && rewriter.ops().count() < 200 {
         handles.refresh(rewriter);
@@ -102,7 +102,8 @@ fn edit(
     ];
     let point = pick(bytes, &points)?;
     let ty = pick(bytes, &[Type::I32, Type::I32, Type::I32, Type::F64])?;
-    let list: Vec<Value> = (0..below(bytes, 4)).filter_map(|_| pick(bytes, &handles.values)).collect();
+    let list: Vec<Value> =
+        (0..below(bytes, 4)).filter_map(|_| pick(bytes, &handles.values)).collect();
     let (first, last) = (list.first().copied(), list.last().copied());
     // Builders panic on stale handles, as they say.
     let can_build = rewriter.contains(op)
@@ -110,8 +111,15 @@ fn edit(
         && list.iter().all(|&value| rewriter.contains(value));
     Some(match below(bytes, 28) {
         0..=5 if can_build => {
-            let mut b = if below(bytes, 2) == 0 { rewriter.at_end(block) } else { rewriter.at_start(block) };
-            let successors: Vec<_> = (below(bytes, 6) == 5 && b.contains(target)).then_some(target).into_iter().collect();
+            let mut b = if below(bytes, 2) == 0 {
+                rewriter.at_end(block)
+            } else {
+                rewriter.at_start(block)
+            };
+            let successors: Vec<_> = (below(bytes, 6) == 5 && b.contains(target))
+                .then_some(target)
+                .into_iter()
+                .collect();
             let new = b.op("test.op").operands(&list).results(&[ty; 3][..below(bytes, 4)]);
             new.regions(below(bytes, 3)).successors(&successors).build();
             Ok(())
@@ -153,15 +161,27 @@ fn edit(
 }
 
 /// Replaces within a scope, and compares the uses that were offered with a plain search.
-fn replace_within(rewriter: &mut Rewriter<'_>, scope: Op, old: Value, new: Value) -> Result<(), EditError> {
+fn replace_within(
+    rewriter: &mut Rewriter<'_>,
+    scope: Op,
+    old: Value,
+    new: Value,
+) -> Result<(), EditError> {
     let before = rewriter.clone();
     let mut offered = Vec::new();
     rewriter.replace_uses_within_if(scope, old, new, |_, operand| {
         offered.push(operand);
         operand.index != 1
     })?;
-    let expected: Vec<Use> = old.uses(&before).filter(|operand| scope.is_ancestor(&before, operand.op)).collect();
-    assert!(offered.len() == expected.len() && expected.iter().all(|operand| offered.contains(operand)));
-    assert!(offered.iter().all(|operand| operand.get(rewriter) == if operand.index == 1 { old } else { new }));
+    let expected: Vec<Use> =
+        old.uses(&before).filter(|operand| scope.is_ancestor(&before, operand.op)).collect();
+    assert!(
+        offered.len() == expected.len() && expected.iter().all(|operand| offered.contains(operand))
+    );
+    assert!(
+        offered
+            .iter()
+            .all(|operand| operand.get(rewriter) == if operand.index == 1 { old } else { new })
+    );
     Ok(())
 }

@@ -7,7 +7,11 @@ use loopwright::ir::{Block, Module, Op, Use, Value, ValueOwner};
 
 /// Every block of the module.
 pub fn blocks(module: &Module) -> Vec<Block> {
-    module.ops().flat_map(|op| op.regions(module)).flat_map(|region| region.blocks(module)).collect()
+    module
+        .ops()
+        .flat_map(|op| op.regions(module))
+        .flat_map(|region| region.blocks(module))
+        .collect()
 }
 
 /// Every value of the module.
@@ -42,7 +46,8 @@ pub fn assert_consistent(module: &Module) {
     }
     assert!(uses.is_empty(), "a value is used that nothing defines");
     for block in blocks(module) {
-        let (mut listed, mut expected) = (block.predecessors(module), branches.remove(&block).unwrap_or_default());
+        let (mut listed, mut expected) =
+            (block.predecessors(module), branches.remove(&block).unwrap_or_default());
         listed.sort();
         expected.sort();
         assert_eq!(listed[..], expected);
