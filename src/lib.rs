@@ -2,9 +2,11 @@
 
 #![forbid(unsafe_code)]
 
+pub mod analysis;
 pub mod dialect;
 pub mod ir;
 pub mod rewrite;
+pub mod transform;
 
 use std::sync::LazyLock;
 

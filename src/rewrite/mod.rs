@@ -6,6 +6,7 @@
 mod blocks;
 mod builder;
 mod clone;
+mod dead;
 mod error;
 mod rewriter;
 

@@ -1,0 +1,26 @@
+//! Transformations, each as a function and as a [`Pass`], and [`Pipeline`]s of passes.
+//!
+//! A transformation first decides and then edits. It returns what it made, or the reason why it
+//! [declined](Declined).
+
+mod declined;
+mod options;
+mod pass;
+mod pipeline;
+
+pub use declined::Declined;
+pub use options::{OptionInfo, OptionValue, PassOption};
+pub use pass::{Pass, PassError, PassReport, PassRun, Remark};
+pub use pipeline::{Passes, Pipeline, PipelineError};
+
+/// The built-in passes, in the order in which the command lists them.
+const BUILT_IN: &[fn() -> Pass] = &[];
+
+impl Default for Passes {
+    /// The built-in passes.
+    fn default() -> Self {
+        let mut passes = Self::empty();
+        BUILT_IN.iter().for_each(|pass| passes.register(pass()));
+        passes
+    }
+}
