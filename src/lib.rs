@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 pub mod analysis;
+pub mod check;
 pub mod dialect;
 pub mod ir;
 pub mod rewrite;
