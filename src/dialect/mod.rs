@@ -1,5 +1,6 @@
 //! The ops that are read, printed and run natively, one module for each dialect.
 
+pub mod access;
 pub mod arith;
 mod elementwise;
 mod mixed;
