@@ -11,7 +11,7 @@ pub mod transform;
 
 use std::sync::LazyLock;
 
-pub use dialect::{arith, scf};
+pub use dialect::{affine, arith, memref, scf, tensor, vector};
 pub use ir::{Context, Module};
 pub use rewrite::{Builder, Rewriter};
 

@@ -1,12 +1,19 @@
 //! The ops that are read, printed and run natively, one module for each dialect.
 
 pub mod access;
+pub mod affine;
 pub mod arith;
 mod elementwise;
+pub mod memref;
 mod mixed;
 pub mod scf;
+mod shaped;
+pub mod tensor;
+pub mod vector;
 
 pub use mixed::{Mixed, MixedList};
+pub use shaped::reshape::Reassociation;
+pub use shaped::slice::Slice;
 
 use crate::ir::Context;
 
@@ -14,4 +21,6 @@ use crate::ir::Context;
 pub fn register_all(context: &mut Context) {
     arith::register(context);
     scf::register(context);
+    let shaped = memref::definitions().chain(tensor::definitions()).chain(vector::definitions());
+    shaped.chain(affine::definitions()).for_each(|definition| context.register(definition));
 }

@@ -1,0 +1,393 @@
+//! Ops that give another view of a buffer.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use crate::dialect::shaped::layout::{
+    StridedLayout, add, explicit_layout, memref_like, multiply, verify_same_memory_space,
+    verify_strided,
+};
+use crate::dialect::shaped::rules::{
+    Family::MemRef, implies, int_of_type, is_power_of_two, may_be_equal, shape_of,
+    shape_surely_fits, verify_compatible, verify_same_element,
+};
+use crate::dialect::shaped::{ensure, reshape, slice, view};
+use crate::dialect::{Mixed, MixedList, Reassociation, Slice};
+use crate::ir::{
+    AttributeKind, DYNAMIC, Module, Op, OpDefinition, OpView, Property, Shape, Traits, Type, Types,
+    Value, Values, Verdict,
+};
+use crate::rewrite::Builder;
+
+pub(super) fn definitions() -> [OpDefinition; 7] {
+    [
+        define_cast(),
+        define_subview(),
+        define_reinterpret_cast(),
+        define_expand_shape(),
+        define_collapse_shape(),
+        define_assume_alignment(),
+        define_distinct_objects(),
+    ]
+}
+
+/// Checks that the op's source and result are memrefs of one element type and memory space.
+fn verify_view(m: &Module, op: Op) -> Result<(Value, Value), String> {
+    let (source, result) = (op.operand(m, 0), op.result(m, 0));
+    MemRef.element(m, source, "source")?;
+    MemRef.element(m, result, "result")?;
+    verify_same_element(m, source, result)?;
+    verify_same_memory_space(m, source, result)?;
+    Ok((source, result))
+}
+
+view! {
+    /// `memref.cast`: the same view, under a type that states more or less about it.
+    CastOp = "memref.cast", |module, op| {
+        /// The memref.
+        source: Value = op.operand(module, 0),
+    }
+}
+
+/// `source` as a `ty`. It is undefined behaviour if it does not fit that type.
+pub fn cast(b: &mut Builder, source: Value, ty: Type) -> Value {
+    b.op(CastOp::NAME).operands(&[source]).value(ty)
+}
+
+fn define_cast() -> OpDefinition {
+    OpDefinition::new(CastOp::NAME)
+        .arity(1, 1)
+        .traits(Traits::NO_EFFECT)
+        .speculatable_if(|m, op| surely_fits(m, op.operand(m, 0).ty(m), op.result(m, 0).ty(m)))
+        .verify(|m, op| {
+            let (source, result) = verify_view(m, op)?;
+            verify_compatible(m, source, result)?;
+            let (from, to) = (source.ty(m), result.ty(m));
+            let (Some(from_shape), Some(to_shape)) = (from.shape(m), to.shape(m)) else {
+                ensure!(from.shape(m).or(to.shape(m)).is_some(), "expects a ranked type");
+                return Ok(());
+            };
+            if explicit_layout(m, from) != explicit_layout(m, to) {
+                let from = verify_strided(m, source, "source")?;
+                let to = verify_strided(m, result, "result")?;
+                let stride_fits = |dim: usize| {
+                    let is_unit = from_shape[dim] == 1 || to_shape[dim] == 1;
+                    is_unit || may_be_equal(from.strides[dim], to.strides[dim])
+                };
+                let fits = (0..to_shape.len()).all(stride_fits);
+                ensure!(fits && may_be_equal(from.offset, to.offset), "expects compatible layouts");
+            }
+            Ok(())
+        })
+}
+
+/// Whether every memref of the type `from` fits the compatible type `to`.
+fn surely_fits(m: &Module, from: Type, to: Type) -> bool {
+    let layout_fits = || {
+        let (known, claimed) = (StridedLayout::of(m, from)?, StridedLayout::of(m, to)?);
+        // The identity layout also makes a claim about the strides that it leaves dynamic.
+        let is_stated = explicit_layout(m, to).is_some() || !claimed.strides.contains(&DYNAMIC);
+        let offset_fits = implies(&[known.offset], &[claimed.offset]);
+        Some(is_stated && offset_fits && implies(&known.strides, &claimed.strides))
+    };
+    let is_same = explicit_layout(m, from) == explicit_layout(m, to);
+    shape_surely_fits(m, from, to)
+        && (to.shape(m).is_none() || is_same || layout_fits() == Some(true))
+}
+
+view! {
+    /// `memref.subview`: a slice of a memref, in the same buffer.
+    SubViewOp = "memref.subview", |module, op| {
+        /// The memref.
+        source: Value = op.operand(module, 0),
+        /// The part of it that the result shows.
+        slice: Slice = Slice::of(module, op, 1),
+    }
+}
+
+/// A view of `slice` of `source`, with the same rank.
+///
+/// # Panics
+/// If `source` has no strided layout.
+pub fn subview(b: &mut Builder, source: Value, slice: &Slice) -> Value {
+    subview_with_shape(b, source, slice, &slice.shape())
+}
+
+/// A view of `slice` of `source`, whose `shape` leaves out some of the slice's sizes of 1.
+///
+/// # Panics
+/// If `source` has no strided layout, or `shape` is not such a shape.
+pub fn subview_with_shape(b: &mut Builder, source: Value, slice: &Slice, shape: &[i64]) -> Value {
+    let like = source.ty(b);
+    let whole = StridedLayout::of(b, like).expect("the source has a strided layout");
+    let [offsets, steps] = [&slice.offsets, &slice.strides].map(|list| Mixed::split(list).0);
+    let mut layout = sliced_layout(whole, &offsets, &steps);
+    let kept = slice::kept_dims(&slice.shape(), shape).expect("the shape is that of the slice");
+    layout.strides = kept.iter().map(|&dim| layout.strides[dim]).collect();
+    let ty = layout.memref_type(b, shape, like);
+    slice.build(b, SubViewOp::NAME, &[source], &[ty]).result(b, 0)
+}
+
+fn sliced_layout(mut layout: StridedLayout, offsets: &[i64], steps: &[i64]) -> StridedLayout {
+    for ((stride, &offset), &step) in layout.strides.iter_mut().zip(offsets).zip(steps) {
+        layout.offset = add(layout.offset, multiply(offset, *stride));
+        *stride = multiply(*stride, step);
+    }
+    layout
+}
+
+fn define_subview() -> OpDefinition {
+    slice::define(SubViewOp::NAME, 1)
+        .results(1..=1)
+        .traits(Traits::NO_EFFECT)
+        .speculatable_if(|m, op| {
+            Slice::of(m, op, 1).is_surely_within(m, shape_of(m, op.operand(m, 0)))
+        })
+        .verify(|m, op| {
+            let (source, result) = verify_view(m, op)?;
+            let whole = verify_strided(m, source, "source")?;
+            let found = verify_strided(m, result, "result")?;
+            slice::verify(m, op, 1, source, result)?;
+            let [offsets, sizes, steps] = slice::static_lists(m, op);
+            let expected = sliced_layout(whole, offsets, steps);
+            ensure!(found.offset == expected.offset, "expects a result with the slice's offset");
+            let fits = strides_fit(sizes, &expected.strides, &found.strides);
+            ensure!(fits, "expects a result with the slice's strides");
+            Ok(())
+        })
+}
+
+/// Whether `reduced` is `strides` without those of some dimensions of size 1. Of several such
+/// dimensions with one stride, MLIR drops the first.
+fn strides_fit(sizes: &[i64], strides: &[i64], reduced: &[i64]) -> bool {
+    if strides.len() == reduced.len() {
+        return strides == reduced;
+    }
+    let mut spare = FxHashMap::<i64, isize>::default();
+    strides.iter().for_each(|&stride| *spare.entry(stride).or_default() += 1);
+    reduced.iter().for_each(|&stride| *spare.entry(stride).or_default() -= 1);
+    let is_kept = |&(&size, &stride): &(&i64, &i64)| {
+        let spare = spare.entry(stride).or_default();
+        let is_dropped = size == 1 && *spare > 0;
+        *spare -= isize::from(is_dropped);
+        !is_dropped
+    };
+    sizes.iter().zip(strides).filter(is_kept).map(|(_, stride)| stride).eq(reduced)
+}
+
+view! {
+    /// `memref.reinterpret_cast`: a view of a memref's buffer, whatever the memref showed of it.
+    ReinterpretCastOp = "memref.reinterpret_cast", |module, op| {
+        /// The memref.
+        source: Value = op.operand(module, 0),
+        /// The one offset from the start of the buffer, and the sizes and strides of the result.
+        slice: Slice = Slice::of(module, op, 1),
+    }
+}
+
+/// A view of the buffer of `source`, with `offset` counted from the start of that buffer.
+pub fn reinterpret_cast(
+    b: &mut Builder,
+    source: Value,
+    offset: Mixed,
+    sizes: &[Mixed],
+    strides: &[Mixed],
+) -> Value {
+    let (slice, like) = (Slice::new(&[offset], sizes, strides), source.ty(b));
+    let (offset, strides) = (Mixed::split(&[offset]).0[0], Mixed::split(strides).0);
+    let ty = StridedLayout { offset, strides }.memref_type(b, &slice.shape(), like);
+    slice.build(b, ReinterpretCastOp::NAME, &[source], &[ty]).result(b, 0)
+}
+
+fn define_reinterpret_cast() -> OpDefinition {
+    slice::define(ReinterpretCastOp::NAME, 1).results(1..=1).traits(Traits::NO_EFFECT).verify(
+        |m, op| {
+            let (_, result) = verify_view(m, op)?;
+            let (layout, shape) = (verify_strided(m, result, "result")?, shape_of(m, result));
+            slice::verify_lists(m, op, 1, [1, shape.len(), shape.len()])?;
+            let [offset, sizes, strides] = slice::static_lists(m, op);
+            ensure!(implies(sizes, shape), "expects a result with its sizes");
+            ensure!(implies(offset, &[layout.offset]), "expects a result with its offset");
+            ensure!(implies(strides, &layout.strides), "expects a result with its strides");
+            Ok(())
+        },
+    )
+}
+
+view! {
+    /// `memref.expand_shape`: a view in which dimensions are split.
+    ExpandShapeOp = "memref.expand_shape", |module, op| {
+        /// The memref.
+        source: Value = op.operand(module, 0),
+        /// For each dimension of the source, those of the result.
+        reassociation: Reassociation = reshape::reassociation(module, op),
+        /// The sizes of the result.
+        output_shape: MixedList = reshape::output_shape(module, op),
+    }
+}
+
+/// A view of `source` with `sizes`, of which each of `groups` makes up one source dimension.
+pub fn expand_shape(
+    b: &mut Builder,
+    source: Value,
+    groups: &[Range<usize>],
+    sizes: &[Mixed],
+) -> Value {
+    let (like, shape) = (source.ty(b), Mixed::split(sizes).0);
+    let layout = stated_layout(b, like).map(|layout| expanded_layout(layout, groups, &shape));
+    let ty = reshaped_type(b, like, &shape, layout);
+    reshape::build(b, ExpandShapeOp::NAME, source, groups, Some(sizes), ty)
+}
+
+/// The layout of `ty`, unless that is the identity, which a reshape keeps.
+fn stated_layout(m: &Module, ty: Type) -> Option<StridedLayout> {
+    explicit_layout(m, ty).and_then(|_| StridedLayout::of(m, ty))
+}
+
+fn reshaped_type(m: &mut Module, like: Type, shape: &[i64], layout: Option<StridedLayout>) -> Type {
+    match layout {
+        Some(layout) => layout.memref_type(m, shape, like),
+        None => memref_like(m, like, shape, None),
+    }
+}
+
+fn verify_reshaped_layout(m: &Module, result: Value, expected: Option<StridedLayout>) -> Verdict {
+    let expected = expected
+        .map(|StridedLayout { offset, strides }| AttributeKind::Strided { strides, offset });
+    let found = explicit_layout(m, result.ty(m)).map(|layout| layout.kind(m));
+    ensure!(found == expected.as_ref(), "expects a result with the layout of the reshaped source");
+    Ok(())
+}
+
+fn expanded_layout(source: StridedLayout, groups: &[Range<usize>], sizes: &[i64]) -> StridedLayout {
+    let mut strides = Shape::from_elem(1, sizes.len());
+    for (group, mut stride) in groups.iter().zip(source.strides) {
+        for dim in group.clone().rev() {
+            (strides[dim], stride) = (stride, multiply(stride, sizes[dim]));
+        }
+    }
+    StridedLayout { offset: source.offset, strides }
+}
+
+fn define_expand_shape() -> OpDefinition {
+    reshape::define_expand(ExpandShapeOp::NAME).speculatable_if(reshape::has_static_output).verify(
+        |m, op| {
+            let (source, result) = verify_view(m, op)?;
+            verify_strided(m, source, "source")?;
+            reshape::verify(m, op, MemRef, source, result)?;
+            reshape::verify_output_shape(m, op)?;
+            let (shape, groups) = (shape_of(m, result), reshape::reassociation(m, op));
+            let sizes = Mixed::split(&reshape::output_shape(m, op)).0;
+            ensure!(implies(&sizes, shape), "expects a result with its output shape");
+            let layout = stated_layout(m, source.ty(m));
+            verify_reshaped_layout(m, result, layout.map(|it| expanded_layout(it, &groups, shape)))
+        },
+    )
+}
+
+view! {
+    /// `memref.collapse_shape`: a view in which contiguous dimensions are merged.
+    CollapseShapeOp = "memref.collapse_shape", |module, op| {
+        /// The memref.
+        source: Value = op.operand(module, 0),
+        /// For each dimension of the result, those of the source.
+        reassociation: Reassociation = reshape::reassociation(module, op),
+    }
+}
+
+/// A view of `source` in which each of `groups` is one dimension.
+pub fn collapse_shape(b: &mut Builder, source: Value, groups: &[Range<usize>]) -> Value {
+    let (like, sizes) = (source.ty(b), shape_of(b, source));
+    let layout = stated_layout(b, like).map(|layout| collapsed_layout(&layout, groups, sizes).0);
+    let shape = reshape::collapsed_shape(sizes, groups);
+    let ty = reshaped_type(b, like, &shape, layout);
+    reshape::build(b, CollapseShapeOp::NAME, source, groups, None, ty)
+}
+
+/// The layout of the collapsed view, and whether each group may be contiguous.
+fn collapsed_layout(
+    source: &StridedLayout,
+    groups: &[Range<usize>],
+    sizes: &[i64],
+) -> (StridedLayout, bool) {
+    let mut is_contiguous = true;
+    let stride_of = |group: &Range<usize>| {
+        let innermost = group.clone().rfind(|&dim| sizes[dim] != 1).unwrap_or(group.start);
+        // A dynamic size may turn out to be 1, and then its stride means nothing.
+        let is_known = sizes[innermost] != DYNAMIC || innermost == group.start;
+        let stride = if is_known { source.strides[innermost] } else { DYNAMIC };
+        let mut expected = stride;
+        for dim in (group.start..group.end - 1).rev() {
+            expected = multiply(expected, sizes[dim + 1]);
+            is_contiguous &= sizes[dim] == 1 || may_be_equal(expected, source.strides[dim]);
+        }
+        stride
+    };
+    let strides = groups.iter().map(stride_of).collect();
+    (StridedLayout { offset: source.offset, strides }, is_contiguous)
+}
+
+fn define_collapse_shape() -> OpDefinition {
+    reshape::define_collapse(CollapseShapeOp::NAME)
+        .speculatable_if(|m, op| explicit_layout(m, op.operand(m, 0).ty(m)).is_none())
+        .verify(|m, op| {
+            let (source, result) = verify_view(m, op)?;
+            verify_strided(m, source, "source")?;
+            reshape::verify(m, op, MemRef, result, source)?;
+            let (sizes, groups) = (shape_of(m, source), reshape::reassociation(m, op));
+            let layout = stated_layout(m, source.ty(m));
+            let (layout, fits) = layout.map(|it| collapsed_layout(&it, &groups, sizes)).unzip();
+            ensure!(fits != Some(false), "cannot collapse dimensions that are not contiguous");
+            verify_reshaped_layout(m, result, layout)
+        })
+}
+
+view! {
+    /// `memref.assume_alignment`: the same view, with a promise about its address.
+    AssumeAlignmentOp = "memref.assume_alignment", |module, op| {
+        /// The memref.
+        source: Value = op.operand(module, 0),
+    }
+}
+
+/// `source`, with the promise that its address is a multiple of `bytes`, a power of two.
+pub fn assume_alignment(b: &mut Builder, source: Value, bytes: u32) -> Value {
+    let (bytes, ty) = (b.int_attr(Type::I32, bytes.into()), source.ty(b));
+    b.op(AssumeAlignmentOp::NAME).operands(&[source]).property("alignment", bytes).value(ty)
+}
+
+fn define_assume_alignment() -> OpDefinition {
+    OpDefinition::new(AssumeAlignmentOp::NAME)
+        .arity(1, 1)
+        .traits(Traits::PURE)
+        .property(Property::required("alignment", |m, bytes| {
+            is_power_of_two(int_of_type(m, bytes, Type::I32))
+        }))
+        .verify(verify_same_memrefs)
+}
+
+fn verify_same_memrefs(m: &Module, op: Op) -> Verdict {
+    op.operands(m).iter().try_for_each(|&memref| MemRef.ranked(m, memref, "operand").map(drop))?;
+    ensure!(op.operand_types(m).eq(op.result_types(m)), "expects to return its operands' types");
+    Ok(())
+}
+
+crate::op_view! {
+    /// `memref.distinct_objects`: its operands, with the promise that they do not overlap.
+    DistinctObjectsOp = "memref.distinct_objects"
+}
+
+/// `memrefs`, with the promise that no two of them share an element.
+pub fn distinct_objects(b: &mut Builder, memrefs: &[Value]) -> Values {
+    let types: Types = b.types_of(memrefs).collect();
+    b.op(DistinctObjectsOp::NAME).operands(memrefs).results(&types).build().results(b).into()
+}
+
+fn define_distinct_objects() -> OpDefinition {
+    OpDefinition::new(DistinctObjectsOp::NAME)
+        .operands(1..)
+        .results(1..)
+        .traits(Traits::NO_EFFECT)
+        .verify(verify_same_memrefs)
+}

@@ -1,0 +1,60 @@
+//! What the dialects of shaped values share.
+
+pub(super) mod layout;
+pub(super) mod query;
+pub(super) mod reshape;
+pub(super) mod rules;
+pub(super) mod slice;
+
+/// Declares a typed view together with an accessor for each of its parts.
+macro_rules! view {
+    ($(#[$doc:meta])* $view:ident = $name:literal, |$module:ident, $op:ident| {
+        $($(#[$part_doc:meta])* $part:ident: $ty:ty = $read:expr,)*
+    }) => {
+        $crate::op_view! { $(#[$doc])* $view = $name }
+
+        impl $view {
+            $(
+                $(#[$part_doc])*
+                #[inline]
+                pub fn $part(self, $module: &$crate::ir::Module) -> $ty {
+                    let $op = *self;
+                    $read
+                }
+            )*
+        }
+    };
+}
+
+/// Leaves a verifier with a message unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)*) => {
+        if !$condition {
+            return Err(format!($($message)*));
+        }
+    };
+}
+
+/// Declares an enum whose variants are written as keywords, in the order of MLIR's numbers.
+macro_rules! keywords {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident $keyword:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name {
+            $(#[doc = concat!("`", $keyword, "`.")] $variant,)*
+        }
+
+        impl $name {
+            /// Every variant.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+            const KEYWORDS: &[&str] = &[$($keyword),*];
+
+            /// How it is written.
+            pub fn keyword(self) -> &'static str {
+                Self::KEYWORDS[self as usize]
+            }
+        }
+    };
+}
+
+pub(super) use {ensure, keywords, view};

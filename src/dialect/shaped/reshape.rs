@@ -1,0 +1,120 @@
+//! What `expand_shape` and `collapse_shape` share, on memrefs and tensors.
+//!
+//! A reassociation such as `[[0, 1], [2]]` names, for each collapsed dimension, a run of expanded
+//! ones. It is empty where the collapsed shape has rank 0.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::ensure;
+use super::layout::multiply;
+use super::rules::{Family, index_list, int_of_type, shape_of, verify_same_element};
+use crate::dialect::mixed::numbers;
+use crate::dialect::{Mixed, MixedList};
+use crate::ir::{
+    Attribute, DYNAMIC, Module, Op, OpDefinition, Property, Shape, Traits, Type, Value, Verdict,
+};
+use crate::rewrite::Builder;
+
+/// For each collapsed dimension, the expanded dimensions that it stands for.
+pub type Reassociation = SmallVec<[Range<usize>; 4]>;
+
+const OUTPUT_SHAPE: &str = "static_output_shape";
+
+fn groups(m: &Module, op: Op) -> impl Iterator<Item = &[Attribute]> {
+    let groups = op.property(m, "reassociation").and_then(|groups| groups.as_array(m));
+    groups.unwrap_or_default().iter().filter_map(|group| group.as_array(m))
+}
+
+pub(crate) fn reassociation(m: &Module, op: Op) -> Reassociation {
+    let run = |next: &mut usize, group: &[Attribute]| {
+        let start = std::mem::replace(next, *next + group.len());
+        Some(start..*next)
+    };
+    groups(m, op).scan(0, run).collect()
+}
+
+pub(crate) fn output_shape(m: &Module, op: Op) -> MixedList {
+    Mixed::read(m, op, OUTPUT_SHAPE, &op.operands(m)[1..])
+}
+
+/// The shape in which each of `groups` is one dimension.
+pub(crate) fn collapsed_shape(expanded: &[i64], groups: &[Range<usize>]) -> Shape {
+    let size = |group: &Range<usize>| match &expanded[group.clone()] {
+        sizes if sizes.contains(&DYNAMIC) => DYNAMIC,
+        sizes => sizes.iter().copied().fold(1, multiply),
+    };
+    groups.iter().map(size).collect()
+}
+
+/// Inserts the op `name`, which expands if there is an `output_shape`.
+pub(crate) fn build(
+    b: &mut Builder,
+    name: &str,
+    source: Value,
+    groups: &[Range<usize>],
+    output_shape: Option<&[Mixed]>,
+    ty: Type,
+) -> Value {
+    let group = |dims: &Range<usize>| {
+        let dims: Vec<_> = dims.clone().map(|dim| b.int_attr(Type::I64, dim as i64)).collect();
+        b.array_attr(&dims)
+    };
+    let groups: Vec<_> = groups.iter().map(group).collect();
+    let groups = b.array_attr(&groups);
+    let (numbers, sizes) = output_shape.map(|sizes| Mixed::store(b, sizes)).unzip();
+    let op = b.op(name).operands(&[source]).operands(&sizes.unwrap_or_default());
+    op.property("reassociation", groups).property(OUTPUT_SHAPE, numbers).value(ty)
+}
+
+pub(crate) fn define_collapse(name: &str) -> OpDefinition {
+    let reassociation = Property::required("reassociation", |m, groups| {
+        let is_dim = |&dim: &Attribute| int_of_type(m, dim, Type::I64).is_some();
+        let is_group = |group: &Attribute| group.as_array(m).is_some_and(|g| g.iter().all(is_dim));
+        groups.as_array(m).is_some_and(|groups| groups.iter().all(is_group))
+    });
+    OpDefinition::new(name).arity(1, 1).traits(Traits::NO_EFFECT).property(reassociation)
+}
+
+pub(crate) fn define_expand(name: &str) -> OpDefinition {
+    define_collapse(name).operands(1..).property(index_list(OUTPUT_SHAPE))
+}
+
+/// Checks that the reassociation takes the shape of `expanded` to that of `collapsed`.
+pub(crate) fn verify(
+    m: &Module,
+    op: Op,
+    family: Family,
+    collapsed: Value,
+    expanded: Value,
+) -> Verdict {
+    verify_same_element(m, collapsed, expanded)?;
+    let (collapsed, _) = family.ranked(m, collapsed, "collapsed value")?;
+    let (expanded, _) = family.ranked(m, expanded, "expanded value")?;
+    let runs = reassociation(m, op);
+    ensure!(runs.len() == collapsed.len(), "expects a group for each collapsed dimension");
+    if runs.is_empty() {
+        ensure!(expanded.iter().all(|&size| size == 1), "expects only sizes of 1 beside rank 0");
+        return Ok(());
+    }
+    let dims = groups(m, op).flatten().map(|dim| dim.as_int(m));
+    let is_in_order = dims.eq((0..expanded.len() as i64).map(Some));
+    let is_valid = is_in_order && runs.iter().all(|run| !run.is_empty());
+    ensure!(is_valid, "expects groups that list each expanded dimension once, in order");
+    let fits = *collapsed_shape(expanded, &runs) == *collapsed;
+    ensure!(fits, "expects each collapsed size to be the product of its group");
+    Ok(())
+}
+
+/// Checks that there is a size for each dimension of the result.
+pub(crate) fn verify_output_shape(m: &Module, op: Op) -> Verdict {
+    let rank = shape_of(m, op.result(m, 0)).len();
+    ensure!(numbers(m, op, OUTPUT_SHAPE).len() == rank, "expects an output shape of rank {rank}");
+    Mixed::verify(m, op, OUTPUT_SHAPE, &op.operands(m)[1..])
+}
+
+/// Whether the output shape is the result's static shape, and so cannot be wrong at run time.
+pub(crate) fn has_static_output(m: &Module, op: Op) -> bool {
+    op.operands(m).len() == 1 && numbers(m, op, OUTPUT_SHAPE) == shape_of(m, op.result(m, 0))
+}

@@ -1,0 +1,76 @@
+//! Ops on one element of a tensor.
+
+use crate::dialect::shaped::rules::{Family::Tensor, element_of, shape_of};
+use crate::dialect::shaped::{ensure, view};
+use crate::ir::{Module, OpDefinition, OpView, Traits, Value};
+use crate::rewrite::Builder;
+
+pub(super) fn definitions() -> [OpDefinition; 2] {
+    [define_extract(), define_insert()]
+}
+
+/// The row-major position in `operands[0]` of the indices after it, if they are constants within
+/// its static shape.
+fn constant_position(m: &Module, operands: &[Value]) -> Option<usize> {
+    let mut dims = shape_of(m, operands[0]).iter().zip(&operands[1..]);
+    dims.try_fold(0_usize, |position, (&size, index)| {
+        let index = index.as_constant_int(m).filter(|index| (0..size).contains(index))?;
+        position.checked_mul(size as usize)?.checked_add(index as usize)
+    })
+}
+
+view! {
+    /// `tensor.extract`: one element.
+    ExtractOp = "tensor.extract", |module, op| {
+        /// The tensor.
+        tensor: Value = op.operand(module, 0),
+        /// An index for each dimension.
+        indices: &[Value] = &op.operands(module)[1..],
+    }
+}
+
+/// The element of `tensor` at `indices`.
+pub fn extract(b: &mut Builder, tensor: Value, indices: &[Value]) -> Value {
+    let element = element_of(b, tensor);
+    b.op(ExtractOp::NAME).operands(&[tensor]).operands(indices).value(element)
+}
+
+fn define_extract() -> OpDefinition {
+    OpDefinition::new(ExtractOp::NAME)
+        .operands(1..)
+        .results(1..=1)
+        .traits(Traits::NO_EFFECT)
+        .speculatable_if(|m, op| constant_position(m, op.operands(m)).is_some())
+        .verify(|m, op| Tensor.verify_access(m, op.operands(m), op.result(m, 0)))
+}
+
+view! {
+    /// `tensor.insert`: a tensor with one element replaced.
+    InsertOp = "tensor.insert", |module, op| {
+        /// The new element.
+        value: Value = op.operand(module, 0),
+        /// The tensor.
+        dest: Value = op.operand(module, 1),
+        /// An index for each dimension.
+        indices: &[Value] = &op.operands(module)[2..],
+    }
+}
+
+/// `dest` with `value` at `indices`.
+pub fn insert(b: &mut Builder, value: Value, dest: Value, indices: &[Value]) -> Value {
+    let ty = dest.ty(b);
+    b.op(InsertOp::NAME).operands(&[value, dest]).operands(indices).value(ty)
+}
+
+fn define_insert() -> OpDefinition {
+    OpDefinition::new(InsertOp::NAME)
+        .operands(2..)
+        .results(1..=1)
+        .traits(Traits::NO_EFFECT)
+        .speculatable_if(|m, op| constant_position(m, &op.operands(m)[1..]).is_some())
+        .verify(|m, op| {
+            let fits = op.result(m, 0).ty(m) == op.operand(m, 1).ty(m);
+            ensure!(fits, "expects to return the type of its destination");
+            Tensor.verify_access(m, &op.operands(m)[1..], op.operand(m, 0))
+        })
+}

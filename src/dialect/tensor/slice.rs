@@ -1,0 +1,121 @@
+//! Ops on a slice of a tensor.
+
+use crate::dialect::Slice;
+use crate::dialect::shaped::rules::{Family::Tensor, shape_of, verify_same_element};
+use crate::dialect::shaped::{ensure, slice, view};
+use crate::ir::{DYNAMIC, Module, Op, OpDefinition, OpView, Traits, Value, Verdict};
+use crate::rewrite::Builder;
+
+pub(super) fn definitions() -> [OpDefinition; 3] {
+    [define_extract_slice(), define_insert_slice(), define_parallel_insert_slice()]
+}
+
+fn verify_slice(m: &Module, op: Op, leading: usize, whole: Value, part: Value) -> Verdict {
+    Tensor.ranked(m, whole, "sliced operand")?;
+    Tensor.ranked(m, part, "slice")?;
+    verify_same_element(m, whole, part)?;
+    slice::verify(m, op, leading, whole, part)
+}
+
+view! {
+    /// `tensor.extract_slice`: a slice of a tensor.
+    ExtractSliceOp = "tensor.extract_slice", |module, op| {
+        /// The tensor.
+        source: Value = op.operand(module, 0),
+        /// The part of it that is taken.
+        slice: Slice = Slice::of(module, op, 1),
+    }
+}
+
+/// `slice` of `source`, with the same rank.
+pub fn extract_slice(b: &mut Builder, source: Value, slice: &Slice) -> Value {
+    extract_slice_with_shape(b, source, slice, &slice.shape())
+}
+
+/// `slice` of `source`, whose `shape` leaves out some of the slice's sizes of 1.
+pub fn extract_slice_with_shape(
+    b: &mut Builder,
+    source: Value,
+    slice: &Slice,
+    shape: &[i64],
+) -> Value {
+    let ty = super::reshape::with_shape(b, source, shape);
+    slice.build(b, ExtractSliceOp::NAME, &[source], &[ty]).result(b, 0)
+}
+
+fn define_extract_slice() -> OpDefinition {
+    slice::define(ExtractSliceOp::NAME, 1)
+        .results(1..=1)
+        .traits(Traits::NO_EFFECT)
+        .speculatable_if(|m, op| {
+            Slice::of(m, op, 1).is_surely_within(m, shape_of(m, op.operand(m, 0)))
+        })
+        .verify(|m, op| verify_slice(m, op, 1, op.operand(m, 0), op.result(m, 0)))
+}
+
+view! {
+    /// `tensor.insert_slice`: a tensor with a slice replaced.
+    InsertSliceOp = "tensor.insert_slice", |module, op| {
+        /// The new elements.
+        source: Value = op.operand(module, 0),
+        /// The tensor.
+        dest: Value = op.operand(module, 1),
+        /// The part of it that is replaced.
+        slice: Slice = Slice::of(module, op, 2),
+    }
+}
+
+/// `dest` with `source` in place of `slice`.
+pub fn insert_slice(b: &mut Builder, source: Value, dest: Value, slice: &Slice) -> Value {
+    let ty = dest.ty(b);
+    slice.build(b, InsertSliceOp::NAME, &[source, dest], &[ty]).result(b, 0)
+}
+
+fn define_insert_slice() -> OpDefinition {
+    slice::define(InsertSliceOp::NAME, 2)
+        .results(1..=1)
+        .traits(Traits::NO_EFFECT)
+        .speculatable_if(|m, op| {
+            !shape_of(m, op.operand(m, 0)).contains(&DYNAMIC)
+                && Slice::of(m, op, 2).is_surely_within(m, shape_of(m, op.operand(m, 1)))
+        })
+        .verify(|m, op| {
+            let fits = op.result(m, 0).ty(m) == op.operand(m, 1).ty(m);
+            ensure!(fits, "expects to return the type of its destination");
+            verify_slice(m, op, 2, op.operand(m, 1), op.operand(m, 0))
+        })
+}
+
+view! {
+    /// `tensor.parallel_insert_slice`: one iteration's share of a result of an `scf.forall`.
+    ParallelInsertSliceOp = "tensor.parallel_insert_slice", |module, op| {
+        /// The new elements.
+        source: Value = op.operand(module, 0),
+        /// The loop's shared output.
+        dest: Value = op.operand(module, 1),
+        /// The part of it that is replaced.
+        slice: Slice = Slice::of(module, op, 2),
+    }
+}
+
+/// Puts `source` in place of `slice` of the shared output `dest`, in an `scf.forall.in_parallel`.
+pub fn parallel_insert_slice(
+    b: &mut Builder,
+    source: Value,
+    dest: Value,
+    slice: &Slice,
+) -> ParallelInsertSliceOp {
+    OpView::wrap(slice.build(b, ParallelInsertSliceOp::NAME, &[source, dest], &[]))
+}
+
+fn define_parallel_insert_slice() -> OpDefinition {
+    // It has no result, yet must stay: a write that no memref can see says so.
+    slice::define(ParallelInsertSliceOp::NAME, 2)
+        .effects(|m, op| smallvec::smallvec![crate::ir::Effect::Write(op.operand(m, 1))])
+        .verify(|m, op| {
+            let may_combine = |op: Op| op.name(m) == "scf.forall.in_parallel" || op.is_opaque(m);
+            let fits = op.parent_op(m).is_some_and(may_combine);
+            ensure!(fits, "must be in an 'scf.forall.in_parallel'");
+            verify_slice(m, op, 2, op.operand(m, 1), op.operand(m, 0))
+        })
+}
