@@ -110,6 +110,10 @@ impl Module {
         ListenerId(id, PhantomData)
     }
 
+    pub(crate) fn is_attached<L>(&self, id: &ListenerId<L>) -> bool {
+        self.journal.listeners.iter().any(|(attached, _)| *attached == id.0)
+    }
+
     #[inline]
     fn place_of<L>(&self, id: &ListenerId<L>) -> usize {
         let place = self.journal.listeners.iter().position(|(attached, _)| *attached == id.0);
