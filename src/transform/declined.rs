@@ -14,6 +14,21 @@ pub enum Declined {
     /// The transformation would change nothing. The text says why.
     #[error("{0}")]
     NothingToDo(&'static str),
+    /// A factor or a size is 0.
+    #[error("a factor or size of 0 means nothing")]
+    ZeroFactor,
+    /// The copies would pass [`MAX_COPIED_OPS`](super::MAX_COPIED_OPS).
+    #[error("the copies would have {ops} ops, and the limit is {}", super::MAX_COPIED_OPS)]
+    TooLarge {
+        /// How many ops they would have.
+        ops: u128,
+    },
+    /// The loop surely has undefined behaviour.
+    #[error("the step is not positive, or the induction variable overflows")]
+    UndefinedBounds,
+    /// The induction variable has no bits, or more than 64.
+    #[error("the induction variable does not have from 1 to 64 bits")]
+    UnsupportedWidth,
     /// A reason that a transformation outside this crate gives.
     #[error("{0}")]
     Other(String),

@@ -3,15 +3,21 @@
 //! A transformation first decides and then edits. It returns what it made, or the reason why it
 //! [declined](Declined).
 
+mod copies;
 mod declined;
+mod number;
 mod options;
 mod pass;
 mod pipeline;
+mod strip_mine;
+mod trips;
 
+pub use copies::MAX_COPIED_OPS;
 pub use declined::Declined;
 pub use options::{OptionInfo, OptionValue, PassOption};
 pub use pass::{Pass, PassError, PassReport, PassRun, Remark};
 pub use pipeline::{Passes, Pipeline, PipelineError};
+pub use strip_mine::{StripMined, strip_mine};
 
 /// The built-in passes, in the order in which the command lists them.
 const BUILT_IN: &[fn() -> Pass] = &[];

@@ -4,7 +4,8 @@
 //! unsigned, and every sum and difference of two, so nothing here can wrap.
 
 use super::Bounds;
-use crate::ir::{Module, Value, sign_extend, zero_extend};
+use crate::dialect::arith::{OverflowFlags, overflow_flags};
+use crate::ir::{Module, Op, Type, Value, sign_extend, zero_extend};
 
 /// How a loop reads the bits of its induction variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +17,15 @@ pub struct InductionType {
 }
 
 impl InductionType {
+    /// A signed `index`.
+    pub const INDEX: Self = Self { width: 64, unsigned: false };
+
+    /// How a loop would read a `ty`; `None` unless it is `index`, or has from 1 to 64 bits.
+    pub fn of(module: &Module, ty: Type, unsigned: bool) -> Option<Self> {
+        let width = ty.int_or_index_width(module)?;
+        (1..=64).contains(&width).then_some(Self { width, unsigned })
+    }
+
     /// The least value.
     pub fn min(self) -> i128 {
         if self.unsigned { 0 } else { -(1 << (self.width - 1)) }
@@ -42,6 +52,25 @@ impl InductionType {
     /// The number that `value` stands for, if it is a constant.
     pub fn constant(self, module: &Module, value: Value) -> Option<i128> {
         value.as_constant_int(module).map(|bits| self.read(bits))
+    }
+
+    /// Whether `op` has the overflow flag that goes with this signedness.
+    pub fn never_wraps(self, module: &Module, op: Op) -> bool {
+        let flag = if self.unsigned { OverflowFlags::NUW } else { OverflowFlags::NSW };
+        overflow_flags(module, op).contains(flag)
+    }
+
+    /// `value` as another value plus a constant, where that sum does not wrap.
+    fn as_offset(self, module: &Module, value: Value) -> Option<(Value, i128)> {
+        let op = value.defining_op(module)?;
+        let &[lhs, rhs] = op.operands(module) else { return None };
+        let offset = match (op.name(module), self.constant(module, rhs)) {
+            ("arith.addi", Some(offset)) => (lhs, offset),
+            ("arith.addi", None) => (rhs, self.constant(module, lhs)?),
+            ("arith.subi", Some(offset)) => (lhs, -offset),
+            _ => return None,
+        };
+        self.never_wraps(module, op).then_some(offset)
     }
 }
 
@@ -78,8 +107,7 @@ impl ConstantBounds {
 impl Bounds {
     /// How the bounds are read; `None` where they have no bits, or more than 64.
     pub fn induction_type(self, module: &Module) -> Option<InductionType> {
-        let width = self.lower.ty(module).int_or_index_width(module)?;
-        (1..=64).contains(&width).then_some(InductionType { width, unsigned: self.unsigned })
+        InductionType::of(module, self.lower.ty(module), self.unsigned)
     }
 
     /// The bounds as numbers, if all three are constants.
@@ -94,13 +122,22 @@ impl Bounds {
         self.induction_type(module)?.constant(module, self.step).filter(|&step| step > 0)
     }
 
-    /// `upper - lower`, if that is the same on every run.
+    /// `upper - lower`, if that is the same on every run: both are constants, or one value plus
+    /// constants under the overflow flag of the loop's signedness.
     pub fn span(self, module: &Module) -> Option<i128> {
         if self.lower == self.upper {
             return Some(0);
         }
         let ty = self.induction_type(module)?;
-        Some(ty.constant(module, self.upper)? - ty.constant(module, self.lower)?)
+        if let [Some(lower), Some(upper)] =
+            [self.lower, self.upper].map(|end| ty.constant(module, end))
+        {
+            return Some(upper - lower);
+        }
+        let forms = |end| [Some((end, 0)), ty.as_offset(module, end)].into_iter().flatten();
+        forms(self.upper).find_map(|(base, upper)| {
+            forms(self.lower).find(|form| form.0 == base).map(|(_, lower)| upper - lower)
+        })
     }
 
     /// Whether the loop has no trips, if that is the same on every run.

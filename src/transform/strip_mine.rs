@@ -1,0 +1,50 @@
+//! Strip-mining: one loop becomes a loop over strips and a loop within a strip.
+
+use super::Declined;
+use super::copies::{empty_loop_like, retarget};
+use super::number::Arithmetic;
+use super::trips::Trips;
+use crate::ir::{InsertPoint, Values};
+use crate::rewrite::Rewriter;
+use crate::scf::{self, ForOp};
+
+/// The loops that [`strip_mine`] leaves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StripMined {
+    /// The new loop, with one trip for each strip.
+    pub outer: ForOp,
+    /// The original loop, which now makes the trips of one strip.
+    pub inner: ForOp,
+}
+
+/// Cuts the trips of `op` into strips of `size`, of which the last may be short.
+///
+/// The outer loop steps from strip to strip where that cannot overflow, and else counts them.
+pub fn strip_mine(
+    rewriter: &mut Rewriter<'_>,
+    op: ForOp,
+    size: u64,
+) -> Result<StripMined, Declined> {
+    let arithmetic = Arithmetic::new(rewriter, op);
+    let trips = Trips::of(&arithmetic, rewriter, op.bounds(rewriter))?;
+    match size {
+        0 => return Err(Declined::ZeroFactor),
+        1 => return Err(Declined::NothingToDo("a strip of one trip is the loop's own body")),
+        _ if trips.count.range.max <= size.into() => {
+            return Err(Declined::NothingToDo("all trips fit one strip"));
+        }
+        _ => {}
+    }
+    let strips = trips.tiles(size);
+    let inits = Values::from_slice(op.inits(rewriter));
+    let outer = empty_loop_like(&mut rewriter.before(op), op, strips.outer, &inits)?;
+    let (body, results) = (outer.body(rewriter), Values::from_slice(outer.results(rewriter)));
+    rewriter.replace_all_op_uses_with(op, &results)?;
+    rewriter.move_op(op, InsertPoint::End(body))?;
+    let yielded = Values::from_slice(op.results(rewriter));
+    scf::yield_values(&mut rewriter.at_end(body), &yielded);
+    let strip = strips.group(strips.outer.induction_var(outer.induction_var(rewriter)));
+    let carried = Values::from_slice(outer.iter_args(rewriter));
+    retarget(rewriter, op, strip, &carried)?;
+    Ok(StripMined { outer, inner: op })
+}
