@@ -5,6 +5,7 @@
 pub mod analysis;
 pub mod check;
 pub mod dialect;
+pub mod interp;
 pub mod ir;
 pub mod rewrite;
 pub mod transform;
