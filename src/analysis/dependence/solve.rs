@@ -1,0 +1,200 @@
+//! On which trips two references touch one element.
+//!
+//! Each variable has a copy for the source and one for the sink, unless its level shows that both
+//! see the same number. Equal subscripts give equations, and each variable brings what is known of
+//! it: its loop's bounds and step, say.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::reference::Place;
+use super::{Cause, Distance, Distances, TooComplex};
+use crate::analysis::affine::{Form, Forms, INDEX};
+use crate::analysis::alias::Origin;
+use crate::analysis::linear::{Extremes, Linear, System, Variable};
+use crate::analysis::scope::Level;
+use crate::ir::{Module, Value};
+
+/// The most systems that are solved for one question.
+const MAX_SYSTEMS: usize = 4096;
+/// The most variables whose facts enter one system.
+const MAX_VARIABLES: usize = 64;
+const MODULUS: i128 = 1 << 64;
+
+/// Which trips are compared.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Trips {
+    /// How many loops are on the same trip.
+    pub(super) shared: Level,
+    /// For each further loop, the source's and the sink's induction variable.
+    pub(super) loops: SmallVec<[[Value; 2]; 4]>,
+    /// Whether the sink is on a later trip of the first of those.
+    pub(super) is_carried: bool,
+}
+
+pub(super) struct Solver<'m> {
+    module: &'m Module,
+    pub(super) forms: Forms<'m>,
+    /// The accesses of a stencil or an unrolled loop pose the same few systems many times.
+    solved: FxHashMap<(Trips, Vec<Linear>), Option<Distances>>,
+}
+
+impl<'m> Solver<'m> {
+    pub(super) fn new(module: &'m Module) -> Self {
+        Self { module, forms: Forms::new(module), solved: FxHashMap::default() }
+    }
+
+    /// The distance in each of the further loops at which the places may meet, and why they may.
+    pub(super) fn meet(
+        &mut self,
+        [source, sink]: [&Place; 2],
+        trips: Trips,
+    ) -> Result<Option<(Cause, Distances)>, TooComplex> {
+        let varies = |value| self.forms.scope.level(self.module, value) > trips.shared;
+        let origins = [source.memory.origin, sink.memory.origin];
+        if let [Origin::Allocation(buffer), Origin::Allocation(_)] = origins
+            && trips.is_carried
+            && varies(buffer)
+        {
+            return Ok(None);
+        }
+        let is_one_array = source.array.is_some_and(|array| match array {
+            Origin::Unknown(memref) if varies(memref) => false,
+            _ => Some(array) == sink.array,
+        });
+        let cause = match origins {
+            _ if origins.contains(&Origin::Everything) => Cause::UnknownEffects,
+            [Origin::Outside, _] => Cause::Output,
+            [a, b] if a != b => Cause::Aliasing,
+            _ => Cause::SameMemory,
+        };
+        let rank = if is_one_array { source.subscripts.len() } else { 0 };
+        let equation = |dim| self.equation([source, sink], dim, trips.shared);
+        let equations: Vec<Linear> = (0..rank).filter_map(equation).collect();
+        if equations.iter().any(|equation| equation.as_constant().is_some_and(|gap| gap != 0)) {
+            return Ok(None);
+        }
+        let key = (trips, equations);
+        if !self.solved.contains_key(&key) {
+            if self.solved.len() == MAX_SYSTEMS {
+                return Err(TooComplex::Accesses);
+            }
+            let distances = self.solve(&key.0, key.1.clone());
+            self.solved.insert(key.clone(), distances);
+        }
+        Ok(self.solved[&key].clone().map(|distances| (cause, distances)))
+    }
+
+    /// `linear` as the source (`side` 0) or the sink (1) sees it.
+    fn seen_by(&self, side: Variable, linear: &Linear, shared: Level) -> Linear {
+        let varies = |variable| self.forms.variables[variable as usize].level > shared;
+        linear.renamed(|variable| 2 * variable + if varies(variable) { side } else { 0 })
+    }
+
+    fn difference(&self, [source, sink]: [&Linear; 2], shared: Level) -> Option<Linear> {
+        self.seen_by(1, sink, shared).plus(&self.seen_by(0, source, shared), -1)
+    }
+
+    /// What is zero where the two subscripts of `dim` are equal.
+    ///
+    /// The forms are then congruent. Unless one of three arguments shows them to be equal, they
+    /// may differ by any multiple of the modulus.
+    fn equation(&self, places: [&Place; 2], dim: usize, shared: Level) -> Option<Linear> {
+        let [source, sink] = places.map(|place| place.subscripts.get(dim)?.as_ref());
+        let (source, sink) = (source?, sink?);
+        let difference = self.difference([&source.linear, &sink.linear], shared)?;
+        let is_within = |linear: &Linear, limit: i128| {
+            let range = self.forms.range(linear, |variable| variable / 2);
+            range.is_some_and(|range| -limit < range.min && range.max < limit)
+        };
+        // A subscript in bounds is not negative, and one number in this range is congruent to it.
+        let is_exact = |form: &Form| INDEX.min() <= form.min && form.max < MODULUS;
+        // A subscript that is in bounds on every trip and moves by small steps never wraps.
+        let start_close = || {
+            let [source, sink] = [source, sink].map(|form| self.start(&form.linear));
+            let gap = self.difference([&source?, &sink?], 0)?;
+            Some(places.iter().all(|place| place.is_steady) && is_within(&gap, MODULUS / 2))
+        };
+        if is_exact(source) && is_exact(sink)
+            || is_within(&difference, MODULUS)
+            || start_close() == Some(true)
+        {
+            return Some(difference);
+        }
+        difference.plus(&Linear::variable(Variable::MAX - 1 - dim as Variable), MODULUS)
+    }
+
+    /// `linear` on the first trip of every loop, if it moves by less than half the modulus a trip.
+    fn start(&self, linear: &Linear) -> Option<Linear> {
+        linear.terms.iter().try_fold(linear.clone(), |start, &(variable, by)| {
+            let info = &self.forms.variables[variable as usize];
+            if info.level == 0 {
+                return Some(start);
+            }
+            let (first, step) = info.progression.as_ref()?;
+            by.checked_mul(*step).filter(|stride| stride.unsigned_abs() < 1 << 63)?;
+            start.plus(&Linear::variable(variable), -by)?.plus(first, by)
+        })
+    }
+
+    fn solve(&mut self, trips: &Trips, equations: Vec<Linear>) -> Option<Distances> {
+        // A loop whose induction variable is not understood gets one of which nothing is known.
+        let mut unknown = (0..).map(|at| Linear::variable(Variable::MAX / 2 + at));
+        let mut travel = |&pair: &[Value; 2]| {
+            let [source, sink] = pair.map(|variable| self.forms.counter(variable));
+            let ((source, step), (sink, _)) = (source?, sink?);
+            Some((self.difference([&source, &sink], trips.shared)?, step))
+        };
+        let (targets, steps): (Vec<_>, Vec<_>) = (trips.loops.iter())
+            .filter_map(|pair| travel(pair).or_else(|| Some((unknown.next()?, None))))
+            .unzip();
+        let mut system = System { equations, inequalities: Vec::new() };
+        if trips.is_carried {
+            system.inequalities.push(targets[0].clone().offset(-1));
+        }
+        self.add_facts(&mut system, &targets, trips.shared);
+        let extremes = system.extremes(targets)?;
+        let mut distances: Distances = extremes.into_iter().zip(steps).map(in_steps).collect();
+        if trips.is_carried {
+            distances[0].min = distances[0].min.max(1);
+        }
+        Some(distances)
+    }
+
+    fn add_facts(&self, system: &mut System, targets: &[Linear], shared: Level) {
+        let mut variables = Vec::new();
+        let mention = |variables: &mut Vec<Variable>, linear: &Linear| {
+            for variable in linear.variables() {
+                if !variables.contains(&variable) {
+                    variables.push(variable);
+                }
+            }
+        };
+        targets.iter().chain(&system.equations).for_each(|linear| mention(&mut variables, linear));
+        for at in 0..MAX_VARIABLES {
+            let Some(&variable) = variables.get(at) else { break };
+            let Some(info) = self.forms.variables.get(variable as usize / 2) else { continue };
+            let mut seen = |fact| {
+                let fact = self.seen_by(variable % 2, fact, shared);
+                mention(&mut variables, &fact);
+                fact
+            };
+            system.equations.extend(info.equation.iter().map(&mut seen));
+            system.inequalities.extend(info.inequalities.iter().map(&mut seen));
+        }
+    }
+}
+
+/// A difference of induction variables as a number of steps, rounded away from zero.
+fn in_steps(((min, max), step): (Extremes, Option<i128>)) -> Distance {
+    // `far` is the end of the range of `i64` that the bound gives way to.
+    let convert = |bound: Option<i128>, far: i64| match (bound, step) {
+        (Some(bound), Some(step)) => {
+            let steps = bound.signum() * ((bound.abs() + step - 1) / step);
+            steps.clamp(i64::MIN.into(), i64::MAX.into()) as i64
+        }
+        (Some(bound), None) if bound.signum() != far.signum().into() => bound.signum() as i64,
+        _ => far,
+    };
+    Distance { min: convert(min, i64::MIN), max: convert(max, i64::MAX) }
+}

@@ -1,0 +1,217 @@
+//! Linear expressions over integer variables, and what a system of them allows.
+//!
+//! Equations are solved exactly, by Euclid's algorithm. Inequalities are projected by
+//! Fourier-Motzkin elimination, which may keep points that are not integers. Where a number
+//! overflows or the system grows too large, anything is allowed. So no solution is ever denied.
+
+use smallvec::{SmallVec, smallvec};
+
+/// The most inequalities that one step of a projection may make.
+const MAX_ROWS: usize = 256;
+/// Leaves room to negate and add a few numbers without a check.
+const MAX_MAGNITUDE: u128 = 1 << 120;
+
+pub(super) type Variable = u32;
+
+/// `constant + Σ coefficient * variable`. The terms are sorted by variable, and none is zero.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Linear {
+    pub(super) terms: SmallVec<[(Variable, i128); 2]>,
+    pub(super) constant: i128,
+}
+
+/// `a + b * factor`.
+pub(super) fn add_product(a: i128, b: i128, factor: i128) -> Option<i128> {
+    a.checked_add(b.checked_mul(factor)?).filter(|sum| sum.unsigned_abs() < MAX_MAGNITUDE)
+}
+
+impl Linear {
+    pub(super) fn constant(constant: i128) -> Self {
+        Self { terms: SmallVec::new(), constant }
+    }
+
+    pub(super) fn variable(variable: Variable) -> Self {
+        Self { terms: smallvec![(variable, 1)], constant: 0 }
+    }
+
+    pub(super) fn as_constant(&self) -> Option<i128> {
+        self.terms.is_empty().then_some(self.constant)
+    }
+
+    pub(super) fn variables(&self) -> impl Iterator<Item = Variable> {
+        self.terms.iter().map(|&(variable, _)| variable)
+    }
+
+    fn coefficient(&self, wanted: Variable) -> i128 {
+        self.terms.iter().find(|(variable, _)| *variable == wanted).map_or(0, |term| term.1)
+    }
+
+    /// `self + other * factor`.
+    pub(super) fn plus(&self, other: &Self, factor: i128) -> Option<Self> {
+        let constant = add_product(self.constant, other.constant, factor)?;
+        let mut terms = self.terms.clone();
+        for &(variable, coefficient) in &other.terms {
+            match terms.binary_search_by_key(&variable, |term| term.0) {
+                Ok(at) => terms[at].1 = add_product(terms[at].1, coefficient, factor)?,
+                Err(at) => terms.insert(at, (variable, add_product(0, coefficient, factor)?)),
+            }
+        }
+        terms.retain(|term| term.1 != 0);
+        Some(Self { terms, constant })
+    }
+
+    pub(super) fn times(&self, factor: i128) -> Option<Self> {
+        Self::default().plus(self, factor)
+    }
+
+    #[must_use]
+    pub(super) fn offset(mut self, amount: i128) -> Self {
+        self.constant += amount;
+        self
+    }
+
+    /// This expression over other variables. `rename` must keep their order.
+    pub(super) fn renamed(&self, rename: impl Fn(Variable) -> Variable) -> Self {
+        let terms = self.terms.iter().map(|&(variable, by)| (rename(variable), by)).collect();
+        Self { terms, constant: self.constant }
+    }
+
+    /// Divides by the coefficients' greatest common divisor, rounding the constant down, and
+    /// returns whether that lost nothing.
+    fn reduce(&mut self) -> bool {
+        let divisor = self.terms.iter().fold(0, |divisor, term| gcd(divisor, term.1.abs()));
+        if divisor <= 1 {
+            return true;
+        }
+        let is_exact = self.constant % divisor == 0;
+        self.terms.iter_mut().for_each(|term| term.1 /= divisor);
+        self.constant = self.constant.div_euclid(divisor);
+        is_exact
+    }
+}
+
+fn gcd(mut a: i128, mut b: i128) -> i128 {
+    while a > 1 {
+        (a, b) = (b % a, a);
+    }
+    if a == 1 { 1 } else { b }
+}
+
+/// The least and the greatest value of an expression, where it has one.
+pub(super) type Extremes = (Option<i128>, Option<i128>);
+
+enum Stop {
+    NoSolution,
+    GaveUp,
+}
+
+/// Constraints on integer variables.
+#[derive(Debug, Default)]
+pub(super) struct System {
+    /// Each is zero.
+    pub(super) equations: Vec<Linear>,
+    /// None is negative.
+    pub(super) inequalities: Vec<Linear>,
+}
+
+impl System {
+    /// The extremes of each of `targets`; `None` where there surely is no solution.
+    pub(super) fn extremes(mut self, mut targets: Vec<Linear>) -> Option<Vec<Extremes>> {
+        let solved = self.solve_equations(&mut targets).and_then(|()| {
+            project(self.inequalities.clone())?;
+            targets.iter().map(|target| self.extremes_of(target)).collect()
+        });
+        match solved {
+            Ok(extremes) => Some(extremes),
+            Err(Stop::GaveUp) => Some(vec![(None, None); targets.len()]),
+            Err(Stop::NoSolution) => None,
+        }
+    }
+
+    /// Changes the variables so that every equation holds by itself.
+    fn solve_equations(&mut self, targets: &mut [Linear]) -> Result<(), Stop> {
+        while let Some(equation) = self.equations.last_mut() {
+            if !equation.reduce() || equation.as_constant().is_some_and(|rest| rest != 0) {
+                return Err(Stop::NoSolution);
+            }
+            let Some(&(pivot, least)) = equation.terms.iter().min_by_key(|term| term.1.abs())
+            else {
+                self.equations.pop();
+                continue;
+            };
+            // With a unit coefficient the pivot vanishes. Otherwise the other coefficients shrink.
+            let shift = if least.abs() == 1 {
+                equation.times(-least).ok_or(Stop::GaveUp)?
+            } else {
+                let others = equation.terms.iter().filter(|term| term.0 != pivot);
+                Linear { terms: others.map(|&(x, by)| (x, -(by / least))).collect(), constant: 0 }
+            };
+            for row in self.equations.iter_mut().chain(&mut self.inequalities).chain(&mut *targets)
+            {
+                let coefficient = row.coefficient(pivot);
+                if coefficient != 0 {
+                    *row = row.plus(&shift, coefficient).ok_or(Stop::GaveUp)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn extremes_of(&self, target: &Linear) -> Result<Extremes, Stop> {
+        if let Some(constant) = target.as_constant() {
+            return Ok((Some(constant), Some(constant)));
+        }
+        let above = Linear::variable(KEPT).plus(target, -1).ok_or(Stop::GaveUp)?;
+        let below = above.times(-1).ok_or(Stop::GaveUp)?;
+        let rows = project(self.inequalities.iter().cloned().chain([above, below]).collect())?;
+        let constant = |sign| rows.iter().find(|row| row.coefficient(KEPT) == sign);
+        match (constant(1).map(|row| -row.constant), constant(-1).map(|row| row.constant)) {
+            (Some(min), Some(max)) if min > max => Err(Stop::NoSolution),
+            extremes => Ok(extremes),
+        }
+    }
+}
+
+/// The one variable that [`project`] does not eliminate.
+const KEPT: Variable = Variable::MAX;
+
+fn project(mut rows: Vec<Linear>) -> Result<Vec<Linear>, Stop> {
+    loop {
+        if rows.iter().any(|row| row.as_constant().is_some_and(|constant| constant < 0)) {
+            return Err(Stop::NoSolution);
+        }
+        rows.retain(|row| !row.terms.is_empty());
+        rows.iter_mut().for_each(|row| _ = row.reduce());
+        // Of the rows with equal terms, the tightest comes first.
+        rows.sort_unstable();
+        rows.dedup_by(|looser, tighter| looser.terms == tighter.terms);
+        let Some((variable, new_rows)) = cheapest_to_eliminate(&rows) else { return Ok(rows) };
+        if new_rows > MAX_ROWS {
+            return Err(Stop::GaveUp);
+        }
+        let bounds: Vec<_> = rows.extract_if(.., |row| row.coefficient(variable) != 0).collect();
+        let signed = |sign: i128| {
+            let weighted = bounds.iter().map(move |row| (row, sign * row.coefficient(variable)));
+            weighted.filter(|(_, weight)| *weight > 0)
+        };
+        for (lower, up) in signed(1) {
+            for (upper, down) in signed(-1) {
+                let sum = lower.times(down).and_then(|lower| lower.plus(upper, up));
+                rows.push(sum.ok_or(Stop::GaveUp)?);
+            }
+        }
+    }
+}
+
+/// The variable whose elimination makes the fewest rows, and how many.
+fn cheapest_to_eliminate(rows: &[Linear]) -> Option<(Variable, usize)> {
+    let mut counts = SmallVec::<[(Variable, [usize; 2]); 16]>::new();
+    for &(variable, by) in rows.iter().flat_map(|row| &row.terms).filter(|term| term.0 != KEPT) {
+        let at = counts.iter().position(|count| count.0 == variable).unwrap_or_else(|| {
+            counts.push((variable, [0, 0]));
+            counts.len() - 1
+        });
+        counts[at].1[usize::from(by > 0)] += 1;
+    }
+    counts.iter().map(|&(variable, [below, above])| (variable, below * above)).min_by_key(|c| c.1)
+}
