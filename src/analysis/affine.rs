@@ -78,7 +78,8 @@ impl Form {
     pub(super) fn plus(&self, other: &Self, factor: i128) -> Option<Self> {
         let (low, high) = if factor < 0 { (other.max, other.min) } else { (other.min, other.max) };
         let linear = self.linear.plus(&other.linear, factor)?;
-        let (min, max) = (add_product(self.min, low, factor)?, add_product(self.max, high, factor)?);
+        let (min, max) =
+            (add_product(self.min, low, factor)?, add_product(self.max, high, factor)?);
         match linear.as_constant() {
             Some(number) => Some(Self::constant(number)),
             None => (linear.terms.len() <= MAX_TERMS).then_some(Self { linear, min, max }),
@@ -259,7 +260,9 @@ impl<'m> Forms<'m> {
         let operand = |index| Mixed::from(op.operand(module, index));
         let name = op.name(module);
         let is_unsigned = name.ends_with("ui") || name.ends_with('u');
-        let right = || InductionType { unsigned: is_unsigned, ..ty }.constant(module, op.operand(module, 1));
+        let right = || {
+            InductionType { unsigned: is_unsigned, ..ty }.constant(module, op.operand(module, 1))
+        };
         let divisor = || right().filter(|&divisor| divisor > 0);
         let power = || right().filter(|by| (0..ty.width.into()).contains(by)).map(|by| 1 << by);
         match name {

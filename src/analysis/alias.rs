@@ -62,11 +62,14 @@ impl Origin {
     /// The origin of a memref that is no view.
     fn of(module: &Module, memref: Value) -> Self {
         match memref.owner(module) {
+            // The shared output of an `scf.forall` is written, and no memref can see it.
+            _ if memref.ty(module).is_tensor(module) => Self::Allocation(memref),
             ValueOwner::Op(op) if op.own_effects(module).contains(&Effect::Allocate(memref)) => {
                 Self::Allocation(memref)
             }
             ValueOwner::Block(block)
-                if block.is_entry(module) && block.parent_op(module).name(module) == "func.func" =>
+                if block.is_entry(module)
+                    && block.parent_op(module).name(module) == "func.func" =>
             {
                 let noalias = || {
                     let all = block.parent_op(module).property(module, "arg_attrs")?;

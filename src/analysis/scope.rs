@@ -108,8 +108,7 @@ impl Scope {
     fn site_inside(&mut self, module: &Module, op: Op, site: Site) -> Site {
         let runs_once = op.is::<IfOp>(module)
             || op.is::<IndexSwitchOp>(module)
-            || op.is::<ExecuteRegionOp>(module)
-                && op.body(module, 0).next(module).is_none();
+            || op.is::<ExecuteRegionOp>(module) && op.body(module, 0).next(module).is_none();
         let mut inside = self.surroundings[site.surroundings].clone();
         if runs_once || inside.repeater.is_some() {
             return Site { is_steady: false, ..site };

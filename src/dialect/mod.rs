@@ -22,5 +22,6 @@ pub fn register_all(context: &mut Context) {
     arith::register(context);
     scf::register(context);
     let shaped = memref::definitions().chain(tensor::definitions()).chain(vector::definitions());
+    let shaped = shaped.map(shaped::elements::with_hooks);
     shaped.chain(affine::definitions()).for_each(|definition| context.register(definition));
 }

@@ -9,9 +9,10 @@ use smallvec::SmallVec;
 use super::{MAX_DEPTH, TooComplex};
 use crate::analysis::affine::{Form, Forms};
 use crate::analysis::alias::{Footprints, MAX_VIEWS, Memory, Origin, Touch};
+use crate::dialect::Mixed;
 use crate::dialect::access::{AccessKind, Span, View};
-use crate::dialect::{Mixed, StridedLayout};
-use crate::ir::{DYNAMIC, Module, Op, Value};
+use crate::dialect::memref::StridedLayout;
+use crate::ir::{DYNAMIC, Effect, Module, Op, TypeKind, Value};
 
 /// For each dimension, the subscript where it is known. Missing dimensions are not.
 type Subscripts = SmallVec<[Option<Form>; 2]>;
@@ -69,9 +70,9 @@ pub(super) fn collect(
     for (op, site, Touch { mut memory, memref, is_write }) in touching {
         position += usize::from(std::mem::replace(&mut previous, op) != op);
         // A promise that is made anew on each trip says nothing of two trips.
-        memory.promise.take_if(|&mut (op, at)| {
-            locator.forms.scope.level(module, op.result(module, at)) > 0
-        });
+        memory
+            .promise
+            .take_if(|&mut (op, at)| locator.forms.scope.level(module, op.result(module, at)) > 0);
         let mut add = |(array, subscripts), is_whole: bool| {
             let (surroundings, is_steady) = (site.surroundings, site.is_steady && is_whole);
             let place = Place { memory, array, subscripts, is_write, surroundings, is_steady };
@@ -88,14 +89,15 @@ pub(super) fn collect(
         stated.retain(|access| access.buffer == memref && access.kind != other_kind);
         if stated.is_empty() {
             // Freeing a view frees all that it is a view of.
-            let frees = op.own_effects(module).contains(&crate::ir::Effect::Free(memref));
+            let frees = op.own_effects(module).contains(&Effect::Free(memref));
             let (array, subscripts) = locator.in_array(memref, Subscripts::new());
             add((array.filter(|_| !frees), subscripts), false);
         }
         for access in stated {
             let spans = access.spans.iter().enumerate();
             let subscripts = spans.map(|(dim, &span)| locator.within(span, None, dim)).collect();
-            let is_filled = |span: &Span| span.size.as_constant(module).is_some_and(|size| size > 0);
+            let is_filled =
+                |span: &Span| span.size.as_constant(module).is_some_and(|size| size > 0);
             let is_whole = !access.is_partial && access.spans.iter().all(is_filled);
             add(locator.in_array(memref, subscripts), is_whole);
         }
@@ -120,7 +122,9 @@ impl Locator<'_, '_> {
         let index = match index {
             _ if size == Mixed::Static(1) => return Some(offset),
             Some(index) => index,
-            None => self.lanes.entry((size, slot)).or_insert_with(|| self.forms.lane(size)).clone()?,
+            None => {
+                self.lanes.entry((size, slot)).or_insert_with(|| self.forms.lane(size)).clone()?
+            }
         };
         offset.plus(&index.times(&self.forms.of(span.stride)?)?, 1)
     }
@@ -178,7 +182,7 @@ fn may_overlap_itself(module: &Module, mut memref: Value) -> bool {
 /// Whether each stride of `memref` steps over all that the smaller ones reach, if its type tells.
 fn is_injective(module: &Module, memref: Value) -> Option<bool> {
     let ty = memref.ty(module);
-    if matches!(ty.kind(module), crate::ir::TypeKind::MemRef { layout: None, shape: Some(_), .. }) {
+    if matches!(ty.kind(module), TypeKind::MemRef { layout: None, shape: Some(_), .. }) {
         return Some(true);
     }
     let strides = StridedLayout::of(module, ty)?.strides;

@@ -1,5 +1,6 @@
 //! What the dialects of shaped values share.
 
+pub(super) mod elements;
 pub(super) mod layout;
 pub(super) mod query;
 pub(super) mod reshape;
