@@ -8,13 +8,29 @@ pub mod dialect;
 pub mod interp;
 pub mod ir;
 pub mod rewrite;
+pub mod text;
 pub mod transform;
 
+use std::path::Path;
 use std::sync::LazyLock;
 
-pub use dialect::{affine, arith, memref, scf, tensor, vector};
+pub use dialect::{builtin, cf, func, affine, arith, memref, scf, tensor, vector};
 pub use ir::{Context, Module};
 pub use rewrite::{Builder, Rewriter};
+pub use text::{Diagnostic, Source};
+
+/// Parses and verifies MLIR text. For another [`Context`] or a file's name, use [`Source`].
+pub fn parse(text: &str) -> Result<Module, Diagnostic> {
+    Source::new("<string>", text).parse(&Context::default())
+}
+
+/// Reads, parses and verifies a file, which the locations and errors name.
+pub fn parse_file(path: impl AsRef<Path>) -> Result<Module, Diagnostic> {
+    let name = path.as_ref().to_string_lossy();
+    let text = std::fs::read_to_string(&path)
+        .map_err(|error| Diagnostic::of_file(&name, error.to_string()))?;
+    Source::new(&name, &text).parse(&Context::default())
+}
 
 impl Default for Context {
     /// A context that knows the built-in dialects.

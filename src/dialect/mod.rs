@@ -3,6 +3,9 @@
 pub mod access;
 pub mod affine;
 pub mod arith;
+pub mod builtin;
+pub mod cf;
+pub mod func;
 mod elementwise;
 pub mod memref;
 mod mixed;
@@ -19,6 +22,9 @@ use crate::ir::Context;
 
 /// Defines the ops of every built-in dialect in `context`.
 pub fn register_all(context: &mut Context) {
+    builtin::register(context);
+    func::register(context);
+    cf::register(context);
     arith::register(context);
     scf::register(context);
     let shaped = memref::definitions().chain(tensor::definitions()).chain(vector::definitions());

@@ -61,7 +61,24 @@ pub enum AttributeKind {
     DenseArray(Type, Shape),
     /// `dense<[1, 2]> : tensor<2xi32>`: the shaped type, and the elements in row-major order, each
     /// little-endian in a whole number of bytes. Where all are equal, only one is stored.
+    /// A complex number is its real part and then its imaginary part.
     Dense(Type, Box<[u8]>),
+    /// `dense<["a", "b"]> : tensor<2x!my.string>`. Where all are equal, only one is stored.
+    DenseStrings(Type, Box<[Box<[u8]>]>),
+    /// `dense_resource<name> : tensor<2xi32>`, whose elements are in the
+    /// [builtin resource](super::ResourceKey::builtin) of that name.
+    DenseResource(Type, Identifier),
+    /// `sparse<[[0, 1]], [5]> : tensor<2x2xi32>`.
+    Sparse {
+        /// The shaped type.
+        ty: Type,
+        /// A dense tensor of `i64`, with a row for each element that is given.
+        indices: Attribute,
+        /// A dense tensor of those elements.
+        values: Attribute,
+    },
+    /// `distinct[0]<value>`: a number that sets it apart from others that hold the same value.
+    Distinct(u64, Attribute),
     /// `loc(…)`.
     Location(Location),
     /// Another dialect's attribute, as its text after the `#`, and its type if it has one.
@@ -96,6 +113,7 @@ impl Attribute {
         use AttributeKind::*;
         match *self.kind(module) {
             Integer(ty, _) | Float(ty, _) | Wide(ty, _) | Dense(ty, _) => Some(ty),
+            DenseStrings(ty, _) | DenseResource(ty, _) | Sparse { ty, .. } => Some(ty),
             String(_, ty) | Opaque(_, ty) => ty,
             _ => None,
         }
@@ -206,8 +224,8 @@ impl Attribute {
     pub fn dense_element(self, module: &Module, index: usize) -> Option<u64> {
         let AttributeKind::Dense(ty, bytes) = self.kind(module) else { return None };
         let element = ty.element(module)?;
-        let width = element.bit_width(module).filter(|width| (1..=64).contains(width))?;
-        let size = width.div_ceil(8) as usize;
+        let width = element.bit_width(module).filter(|&width| width <= 64)?;
+        let size = element.stored_size(module);
         let start = if bytes.len() == size { 0 } else { index.checked_mul(size)? };
         let mut word = [0; 8];
         word[..size].copy_from_slice(bytes.get(start..)?.get(..size)?);
@@ -237,6 +255,22 @@ impl Module {
     pub fn identifier(&mut self, name: &str) -> Identifier {
         let known = self.identifiers.get_index_of(name);
         Identifier(known.unwrap_or_else(|| self.identifiers.insert_full(name.into()).0) as u32)
+    }
+
+    pub(crate) fn attribute_kinds(&self) -> impl Iterator<Item = &AttributeKind> {
+        self.attributes.iter()
+    }
+
+    /// The texts of all other dialects' attributes and types.
+    pub(crate) fn opaque_texts(&self) -> impl Iterator<Item = &str> {
+        let attributes = self.attribute_kinds().filter_map(|kind| match kind {
+            AttributeKind::Opaque(text, _) => Some(&**text),
+            _ => None,
+        });
+        attributes.chain(self.type_kinds().filter_map(|kind| match kind {
+            super::TypeKind::Opaque(text) => Some(&**text),
+            _ => None,
+        }))
     }
 
     /// Interns an attribute, which must be in the form that [`AttributeKind`] describes.
@@ -300,14 +334,15 @@ impl Module {
 
     /// A vector or tensor of scalars of at most 64 bits: the bits of each, or of one for all.
     pub fn dense_attr(&mut self, ty: Type, elements: &[u64]) -> Attribute {
-        let width = ty.element_or_self(self).bit_width(self).unwrap_or(64).min(64);
+        let element = ty.element_or_self(self);
+        let (width, size) = (element.bit_width(self).unwrap_or(64), element.stored_size(self));
         let is_splat = elements.windows(2).all(|pair| pair[0] == pair[1]);
         let stored = elements.iter().take(if is_splat { 1 } else { usize::MAX });
         let bytes = stored.flat_map(|&bits| {
             zero_extend(bits as i64, width)
                 .to_le_bytes()
                 .into_iter()
-                .take(width.div_ceil(8) as usize)
+                .take(size)
         });
         self.intern_attribute(AttributeKind::Dense(ty, bytes.collect()))
     }

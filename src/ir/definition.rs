@@ -284,6 +284,10 @@ impl OpDefinition {
         &self.properties
     }
 
+    pub(crate) fn least_regions(&self) -> u32 {
+        *self.counts[2].start()
+    }
+
     /// The hook of type `H`.
     #[inline]
     pub fn hook<H: Any>(&self) -> Option<&H> {

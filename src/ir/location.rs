@@ -125,6 +125,40 @@ impl Module {
         Location { line: self.locations.insert_full(kind).0 as u32, file_and_column: 0 }
     }
 
+    /// `name`, given to the location `child`.
+    pub fn named_location(&mut self, name: &str, child: Location) -> Location {
+        let name = self.identifier(name);
+        self.intern_location(LocationKind::Name { name, child })
+    }
+
+    /// The place `callee`, reached from the call at `caller`.
+    pub fn call_site_location(&mut self, callee: Location, caller: Location) -> Location {
+        self.intern_location(LocationKind::CallSite { callee, caller })
+    }
+
+    /// The `parts` as one location. Unknown and repeated ones are dropped, and those fused with the
+    /// same `metadata` are flattened.
+    pub fn fused_location(&mut self, parts: &[Location], metadata: Option<Attribute>) -> Location {
+        let mut flat = Interner::default();
+        for &part in parts {
+            match &*part.kind(self) {
+                LocationKind::Fused { locations, metadata: own } if *own == metadata => {
+                    flat.extend(locations.iter().copied());
+                }
+                LocationKind::Unknown => {}
+                _ => flat.extend([part]),
+            }
+        }
+        let mut locations: SmallVec<_> = flat.into_iter().collect();
+        if locations.is_empty() {
+            locations.push(Location::UNKNOWN);
+        }
+        match (&locations[..], metadata) {
+            (&[single], None) => single,
+            _ => self.intern_location(LocationKind::Fused { locations, metadata }),
+        }
+    }
+
     /// A point in a file.
     #[inline]
     pub fn file_location(&mut self, file: Identifier, line: u32, column: u32) -> Location {

@@ -1,6 +1,7 @@
 //! The owner of all IR.
 
 use std::fmt::Debug;
+use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
@@ -10,6 +11,7 @@ use super::block::{BlockData, RegionData};
 use super::journal::Journal;
 use super::op::{OpContents, OpNode};
 use super::pool::Pool;
+use super::resource::Extras;
 use super::value::{UseLink, ValueData};
 use super::{
     AttributeKind, Block, Context, Location, LocationKind, Op, OpState, Region, TypeKind, Value,
@@ -47,6 +49,8 @@ pub struct Module {
     pub(super) locations: Interner<LocationKind>,
     /// The names that the context does not register, each with the family that it falls in.
     pub(super) other_op_names: IndexMap<Box<str>, Option<usize>, FxBuildHasher>,
+
+    pub(crate) extras: Arc<Extras>,
 
     pub(super) journal: Journal,
 }
@@ -86,6 +90,7 @@ impl Module {
             identifiers: Interner::default(),
             locations: super::location::predefined(),
             other_op_names: IndexMap::default(),
+            extras: Arc::default(),
             journal: Journal::default(),
         };
         let region = module.new_region();

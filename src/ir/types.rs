@@ -203,6 +203,19 @@ impl Type {
         }
     }
 
+    /// The type and count of the numbers in a number: two in a complex one.
+    pub(crate) fn scalar_parts(self, module: &Module) -> Option<(Type, usize)> {
+        match *self.kind(module) {
+            TypeKind::Complex(part) => Some((part, 2)),
+            _ => self.bit_width(module).map(|_| (self, 1)),
+        }
+    }
+
+    /// The bytes that a number of this type takes in a dense attribute.
+    pub(crate) fn stored_size(self, module: &Module) -> usize {
+        self.bit_width(module).unwrap_or(64).div_ceil(8).max(1) as usize
+    }
+
     /// Whether this is a vector type.
     #[inline]
     pub fn is_vector(self, module: &Module) -> bool {
@@ -258,6 +271,10 @@ impl Type {
 }
 
 impl Module {
+    pub(crate) fn type_kinds(&self) -> impl Iterator<Item = &TypeKind> {
+        self.types.iter()
+    }
+
     /// Interns a type.
     pub fn intern_type(&mut self, kind: TypeKind) -> Type {
         Type(self.types.insert_full(kind).0 as u32)

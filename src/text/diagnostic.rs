@@ -18,6 +18,13 @@ pub struct Diagnostic {
     pub source_line: String,
 }
 
+impl Diagnostic {
+    /// An error that has no place in `file`.
+    pub fn of_file(file: &str, message: String) -> Self {
+        Self { file: file.into(), line: 0, column: 0, message, source_line: String::new() }
+    }
+}
+
 /// How many characters of a long line are shown on each side of the caret.
 const CONTEXT: usize = 160;
 

@@ -60,6 +60,8 @@ pub(super) enum Element {
     Mixed { group: usize, property: &'static str, brackets: [&'static str; 2] },
     Attributes { keyword: bool },
     Region(usize),
+    /// A region that has a block even if nothing is written in it.
+    Block(usize),
     Regions(usize),
     Successor(usize),
     Custom(ParseFn, PrintFn),
@@ -286,6 +288,7 @@ impl Compiler<'_> {
             "attr-dict" => return Ok(Element::Attributes { keyword: false }),
             "attr-dict-with-keyword" => return Ok(Element::Attributes { keyword: true }),
             "region" => return Ok(Element::Region(next(&mut self.regions))),
+            "block" => return Ok(Element::Block(next(&mut self.regions))),
             "regions" => return Ok(Element::Regions(self.regions)),
             "successor" => return Ok(Element::Successor(next(&mut self.successors))),
             "type" => Element::Types(self.group_variable("(")?),

@@ -68,7 +68,7 @@ impl<'a> Source<'a> {
         message: impl Into<String>,
     ) -> Diagnostic {
         let Some(range) = location.file_range(module) else {
-            return self.diagnostic(0, 0, message.into());
+            return Diagnostic::of_file(self.name, message.into());
         };
         let diagnostic = self.diagnostic(range.start_line, range.start_column, message.into());
         match range.file.as_str(module) {

@@ -102,6 +102,7 @@ impl Syntax {
     /// | `mixed-paren($basis, $static_basis)` | `(4, %n)` |
     /// | `attr-dict`, `attr-dict-with-keyword` | the attributes, and the properties written nowhere else |
     /// | `region`, `regions` | the op's next region; all the remaining ones, with commas |
+    /// | `block` | the op's next region, which has a block even if it is written `{}` |
     /// | `successor` | the op's next successor |
     /// | `custom(name)` | what the [`directive`](Self::directive) of that name reads and prints |
     /// | `( … $name^ … )?` | printed where the element before `^` is present, read where the first element is |

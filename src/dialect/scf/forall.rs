@@ -36,7 +36,7 @@ pub struct MixedBounds {
 }
 
 /// The properties with the lower bounds, upper bounds and steps, in the order of their operands.
-const STATIC_BOUNDS: [&str; 3] = ["staticLowerBound", "staticUpperBound", "staticStep"];
+pub(super) const STATIC_BOUNDS: [&str; 3] = ["staticLowerBound", "staticUpperBound", "staticStep"];
 
 /// Builds `scf.forall.in_parallel`, with the ops that `writes` builds in it.
 pub fn in_parallel(b: &mut Builder<'_>, writes: impl FnOnce(&mut Builder<'_>)) -> InParallelOp {

@@ -8,6 +8,7 @@ mod for_op;
 mod forall;
 mod new_yields;
 mod parallel;
+mod syntax;
 mod terminator;
 mod trip_count;
 mod while_op;
@@ -29,18 +30,18 @@ use crate::ir::Context;
 /// Defines the `scf` ops in `context`.
 pub fn register(context: &mut Context) {
     let definitions = [
-        ForOp::define(),
-        IfOp::define(),
-        IndexSwitchOp::define(),
-        ExecuteRegionOp::define(),
-        WhileOp::define(),
-        ConditionOp::define(),
-        ParallelOp::define(),
-        ReduceOp::define(),
-        ReduceReturnOp::define(),
-        ForallOp::define(),
-        InParallelOp::define(),
-        YieldOp::define(),
+        ForOp::define().with(syntax::for_loop()),
+        IfOp::define().with(syntax::if_else()),
+        IndexSwitchOp::define().with(syntax::index_switch()),
+        ExecuteRegionOp::define().with(syntax::execute_region()),
+        WhileOp::define().with(syntax::while_loop()),
+        ConditionOp::define().with(syntax::condition()),
+        ParallelOp::define().with(syntax::parallel()),
+        ReduceOp::define().with(syntax::reduce()),
+        ReduceReturnOp::define().with(syntax::reduce_return()),
+        ForallOp::define().with(syntax::forall()),
+        InParallelOp::define().with(syntax::in_parallel()),
+        YieldOp::define().with(syntax::yield_values()),
     ];
     definitions.into_iter().for_each(|definition| context.register(definition));
 }

@@ -63,6 +63,10 @@ impl Parser<'_> {
                     }
                 }
                 Element::Region(_) => op.regions.push(self.region(&[])?),
+                Element::Block(_) => {
+                    op.regions.push(self.region(&[])?);
+                    self.ensure_block(op.regions[op.regions.len() - 1]);
+                }
                 Element::Regions(_) => self.remaining_regions(op)?,
                 Element::Custom(parse, _) => parse(self, op)?,
                 _ => self.rare_element(format, &step.element, op, &mut groups)?,
@@ -86,7 +90,7 @@ impl Parser<'_> {
             Element::Literal(token) | Element::Mixed { brackets: [token, _], .. } => self.at(token),
             Element::Operands(_) => self.at("%"),
             Element::Types(_) | Element::FunctionType(..) => self.at_type(),
-            Element::Region(_) | Element::Regions(_) => self.at("{"),
+            Element::Region(_) | Element::Block(_) | Element::Regions(_) => self.at("{"),
             Element::Successor(_) => self.at("^"),
             Element::Property(_, None) => self.at_attribute(),
             Element::Property(_, Some(Spelling::SymbolName)) => self.at("@"),
@@ -121,11 +125,9 @@ impl Parser<'_> {
                 }
             },
             Element::FunctionType(inputs, results) => {
-                let (at, ty) = (self.cursor.at, self.ty()?);
-                let types = ty.as_function(&self.module);
-                let types = types.ok_or_else(|| self.error_at(at, "expected a function type"))?;
-                groups.types.extend(inputs, types.0);
-                groups.types.extend(results, types.1);
+                let types = self.function_type()?;
+                groups.types.extend(inputs, &types.0);
+                groups.types.extend(results, &types.1);
             }
             Element::Property(name, spelling) => {
                 let value = match spelling {

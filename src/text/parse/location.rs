@@ -131,7 +131,7 @@ impl Parser<'_> {
         self.expect("at")?;
         let caller = self.location_instance()?;
         self.expect(")")?;
-        Ok(self.module.intern_location(LocationKind::CallSite { callee, caller }))
+        Ok(self.module.call_site_location(callee, caller))
     }
 
     fn fused(&mut self) -> Parsed<Location> {

@@ -158,18 +158,8 @@ impl<'a> Parser<'a> {
     fn generic_tail(&mut self, op: &mut ParsedOp, operands: &[Operand]) -> Parsed<()> {
         self.attributes(op)?;
         self.expect(":")?;
-        let inputs = if self.at("(") {
-            let inputs: Types = self.list("(", ")", Self::ty)?;
-            self.expect("->")?;
-            op.result_types = self.result_types()?;
-            inputs
-        } else {
-            let (at, ty) = (self.cursor.at, self.ty()?);
-            let types = ty.as_function(&self.module);
-            let (inputs, results) = types.ok_or_else(|| self.error_at(at, "expected a function type"))?;
-            op.result_types = results.into();
-            inputs.into()
-        };
+        let inputs;
+        (inputs, op.result_types) = self.function_type()?;
         self.resolve_all(operands, &inputs, &mut op.operands)
     }
 

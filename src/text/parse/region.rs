@@ -89,6 +89,11 @@ impl Parser<'_> {
         self.define(argument.name, value, 1)
     }
 
+    /// A region without blocks, for one that is not written.
+    pub fn empty_region(&mut self) -> Region {
+        self.module.new_region()
+    }
+
     /// The last block of `region`, which gets an empty one if it has none.
     pub fn ensure_block(&mut self, region: Region) -> Block {
         region.blocks(&self.module).last().unwrap_or_else(|| {

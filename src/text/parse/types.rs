@@ -94,7 +94,10 @@ impl<'a> Parser<'a> {
     fn any_type(&mut self, word: &str) -> Parsed<Type> {
         let kind = match word {
             "" if self.at("!") => return self.dialect_type(),
-            "" if self.at("(") => self.function_type()?,
+            "" if self.at("(") => {
+                let (inputs, results) = self.function_type()?;
+                TypeKind::Function { inputs, results }
+            }
             "memref" | "tensor" | "vector" | "complex" => self.container_type(word)?,
             "tuple" => {
                 self.skip(word);
@@ -120,10 +123,16 @@ impl<'a> Parser<'a> {
         Ok(kind)
     }
 
-    fn function_type(&mut self) -> Parsed<TypeKind> {
-        let inputs = self.list("(", ")", Self::ty)?;
-        self.expect("->")?;
-        Ok(TypeKind::Function { inputs, results: self.result_types()? })
+    /// Reads `(i32) -> f32` or an alias of such a type, and returns its inputs and results.
+    pub fn function_type(&mut self) -> Parsed<(Types, Types)> {
+        if self.at("(") {
+            let inputs = self.list("(", ")", Self::ty)?;
+            self.expect("->")?;
+            return Ok((inputs, self.result_types()?));
+        }
+        let (at, ty) = (self.cursor.at, self.ty()?);
+        let types = ty.as_function(&self.module).map(|(inputs, results)| (inputs.into(), results.into()));
+        types.ok_or_else(|| self.error_at(at, "expected a function type such as '(i32) -> f32'"))
     }
 
     fn dialect_type(&mut self) -> Parsed<Type> {

@@ -90,7 +90,7 @@ impl Printer<'_> {
                 self.text(open).mixed_list(values(group), items.unwrap_or_default()).text(close)
             }
             Element::Attributes { .. } => self.attributes_with_keyword(op, &format.elided),
-            Element::Region(index) => self.region(op.region(module, index), RegionStyle::FULL),
+            Element::Region(index) | Element::Block(index) => self.region(op.region(module, index), RegionStyle::FULL),
             Element::Regions(first) => self.separated(&op.regions(module)[first..], |printer, &region| {
                 printer.region(region, RegionStyle::FULL)
             }),

@@ -1,0 +1,22 @@
+//! Functions and calls.
+
+mod call;
+mod function;
+mod syntax;
+
+pub use call::{CallIndirectOp, CallOp, ConstantOp, call, call_indirect, constant};
+pub use function::{FuncOp, ReturnOp, Visibility, return_values};
+
+use crate::ir::Context;
+
+/// Defines the `func` ops in `context`.
+pub fn register(context: &mut Context) {
+    let definitions = [
+        FuncOp::define(),
+        ReturnOp::define(),
+        CallOp::define(),
+        CallIndirectOp::define(),
+        ConstantOp::define(),
+    ];
+    definitions.into_iter().for_each(|definition| context.register(definition));
+}
