@@ -68,6 +68,13 @@ fn split(module: &Module, node: Node) -> (u64, Vec<Node>) {
                 A::Integer(..) | A::Float(..) => (hash(attribute.as_bits(module)), typed),
                 A::Wide(_, words) => (hash(words), typed),
                 A::String(bytes, _) | A::Dense(_, bytes) => (hash(bytes), typed),
+                A::DenseStrings(_, strings) => (hash(strings), typed),
+                A::DenseResource(_, name) => (hash(name.as_str(module)), typed),
+                A::Sparse { ty, indices, values } => {
+                    (0, with(*ty, &[Some(*indices), Some(*values)]))
+                }
+                // Printing renumbers these.
+                A::Distinct(_, value) => (0, vec![Node::Attribute(*value)]),
                 A::Opaque(text, _) => (hash(text), typed),
                 A::Type(ty) => (0, types(&[*ty])),
                 A::DenseArray(ty, items) => (hash(items), types(&[*ty])),

@@ -74,8 +74,12 @@ impl AffineOperator {
             Self::Add => left.checked_add(right),
             Self::Mul => left.checked_mul(right),
             Self::Mod => (right > 0).then(|| left.rem_euclid(right)),
-            Self::FloorDiv => Some(left.checked_div(right)? - i64::from(is_negative && is_inexact())),
-            Self::CeilDiv => Some(left.checked_div(right)? + i64::from(!is_negative && is_inexact())),
+            Self::FloorDiv => {
+                Some(left.checked_div(right)? - i64::from(is_negative && is_inexact()))
+            }
+            Self::CeilDiv => {
+                Some(left.checked_div(right)? + i64::from(!is_negative && is_inexact()))
+            }
         }
     }
 }
@@ -101,7 +105,8 @@ impl AffineExpr {
                 (Dim(left), Dim(right)) | (Symbol(left), Symbol(right)) => left > right,
                 _ => false,
             };
-            let operands = if is_commutative && is_reversed { [right, left] } else { [left, right] };
+            let operands =
+                if is_commutative && is_reversed { [right, left] } else { [left, right] };
             Binary(operator, Box::new(operands))
         })
     }
@@ -154,7 +159,9 @@ impl AffineExpr {
                 }
                 left
             }
-            _ if operands[1].as_constant().is_some() && left.checked_rem(right) == Some(0) => left / right,
+            _ if operands[1].as_constant().is_some() && left.checked_rem(right) == Some(0) => {
+                left / right
+            }
             _ => 1,
         }
     }
@@ -185,24 +192,33 @@ impl AffineExpr {
 
 fn simplify(operator: AffineOperator, left: &AffineExpr, right: &AffineExpr) -> Option<AffineExpr> {
     use AffineOperator::{Add, CeilDiv, FloorDiv, Mod, Mul};
-    let is_misordered = || left.as_constant().is_some() || (!right.is_symbolic() && left.is_symbolic());
+    let is_misordered =
+        || left.as_constant().is_some() || (!right.is_symbolic() && left.is_symbolic());
     match (operator, right.as_constant()) {
         (_, Some(right)) if left.as_constant().is_some() => {
             operator.checked(left.as_constant()?, right).map(Constant)
         }
-        (Add | Mul, _) if is_misordered() => Some(AffineExpr::binary(operator, right.clone(), left.clone())),
+        (Add | Mul, _) if is_misordered() => {
+            Some(AffineExpr::binary(operator, right.clone(), left.clone()))
+        }
         (Add, Some(0)) | (Mul | FloorDiv | CeilDiv, Some(1)) => Some(left.clone()),
         (Mul, Some(0)) => Some(Constant(0)),
         (Add, _) => simplify_sum(left, right),
         (Mul, _) if right.is_symbolic() => gather_constant(Mul, left, right),
         (Mod, Some(modulus @ 1..)) => simplify_modulo(left, modulus),
-        (FloorDiv | CeilDiv, Some(divisor)) if divisor != 0 => simplify_quotient(operator, left, divisor),
+        (FloorDiv | CeilDiv, Some(divisor)) if divisor != 0 => {
+            simplify_quotient(operator, left, divisor)
+        }
         _ => None,
     }
 }
 
 /// Moves the constant of `left` to the end, where it joins a constant `right`.
-fn gather_constant(operator: AffineOperator, left: &AffineExpr, right: &AffineExpr) -> Option<AffineExpr> {
+fn gather_constant(
+    operator: AffineOperator,
+    left: &AffineExpr,
+    right: &AffineExpr,
+) -> Option<AffineExpr> {
     let (term, constant) = left.with_constant(operator)?;
     let (term, constant) = match *right {
         Constant(other) => (term.clone(), operator.checked(constant, other)?),
@@ -233,12 +249,17 @@ fn simplify_sum(left: &AffineExpr, right: &AffineExpr) -> Option<AffineExpr> {
     Some(others.clone() + simplify(Add, last, right)?)
 }
 
-fn simplify_quotient(operator: AffineOperator, dividend: &AffineExpr, divisor: i64) -> Option<AffineExpr> {
+fn simplify_quotient(
+    operator: AffineOperator,
+    dividend: &AffineExpr,
+    divisor: i64,
+) -> Option<AffineExpr> {
     if let Some((term, factor)) = dividend.as_scaled() {
         return (factor.checked_rem(divisor)? == 0).then(|| term.clone() * (factor / divisor));
     }
     let (left, right) = dividend.as_binary(AffineOperator::Add)?;
-    let splits = operator == AffineOperator::FloorDiv && (left.is_multiple_of(divisor) || right.is_multiple_of(divisor));
+    let splits = operator == AffineOperator::FloorDiv
+        && (left.is_multiple_of(divisor) || right.is_multiple_of(divisor));
     splits.then(|| left.clone().floor_div(divisor) + right.clone().floor_div(divisor))
 }
 
@@ -249,7 +270,12 @@ fn simplify_modulo(dividend: &AffineExpr, modulus: i64) -> Option<AffineExpr> {
     let rest = match dividend.as_binary(AffineOperator::Add) {
         Some((left, right)) if left.is_multiple_of(modulus) => right,
         Some((left, right)) if right.is_multiple_of(modulus) => left,
-        _ => dividend.with_constant(AffineOperator::Mod).filter(|&(_, inner)| inner > 0 && inner % modulus == 0)?.0,
+        _ => {
+            dividend
+                .with_constant(AffineOperator::Mod)
+                .filter(|&(_, inner)| inner > 0 && inner % modulus == 0)?
+                .0
+        }
     };
     Some(rest.clone() % modulus)
 }

@@ -338,12 +338,8 @@ impl Module {
         let (width, size) = (element.bit_width(self).unwrap_or(64), element.stored_size(self));
         let is_splat = elements.windows(2).all(|pair| pair[0] == pair[1]);
         let stored = elements.iter().take(if is_splat { 1 } else { usize::MAX });
-        let bytes = stored.flat_map(|&bits| {
-            zero_extend(bits as i64, width)
-                .to_le_bytes()
-                .into_iter()
-                .take(size)
-        });
+        let bytes = stored
+            .flat_map(|&bits| zero_extend(bits as i64, width).to_le_bytes().into_iter().take(size));
         self.intern_attribute(AttributeKind::Dense(ty, bytes.collect()))
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{Attribute, Module};
+use super::{Attribute, Identifier, Module};
 
 /// Shared between clones until one changes it, since blobs are large.
 #[derive(Clone, Default)]
@@ -78,6 +78,18 @@ impl Module {
     /// Every resource, in the order in which they were added.
     pub fn resources(&self) -> impl Iterator<Item = (&ResourceKey, &Resource)> {
         self.extras.resources.iter()
+    }
+
+    /// Copies the blob `name` of `source`, under another name if that is taken, and returns the name.
+    pub(crate) fn adopt_blob(&mut self, source: &Module, name: Identifier) -> Identifier {
+        let mut key = ResourceKey::builtin(name.as_str(source));
+        if let Some(blob) = source.resource(&key) {
+            while self.resource(&key).is_some_and(|other| other != blob) {
+                key.name = format!("{}_1", key.name).into();
+            }
+            self.set_resource(key.clone(), blob.clone());
+        }
+        self.identifier(&key.name)
     }
 
     /// Adds or replaces a resource. Like interning, this is not undone by a rollback.

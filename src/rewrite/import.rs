@@ -264,9 +264,20 @@ impl<'s> Importer<'s> {
             | Wide(ty, _)
             | Type(ty)
             | DenseArray(ty, _)
-            | Dense(ty, _) => {
+            | Dense(ty, _)
+            | DenseStrings(ty, _) => {
                 self.translate_type(ty);
             }
+            DenseResource(ty, name) => {
+                self.translate_type(ty);
+                *name = target.adopt_blob(self.source, *name);
+            }
+            Sparse { ty, indices, values } => {
+                self.translate_type(ty);
+                self.translate_attribute(indices);
+                self.translate_attribute(values);
+            }
+            Distinct(_, value) => self.translate_attribute(value),
             String(_, ty) | Opaque(_, ty) => ty.iter_mut().for_each(|ty| self.translate_type(ty)),
             Array(items) => items.iter_mut().for_each(|item| self.translate_attribute(item)),
             Dictionary(entries) => {

@@ -38,7 +38,8 @@ impl fmt::Display for Diagnostic {
         if source_line.is_empty() {
             return Ok(());
         }
-        let caret = source_line.char_indices().take_while(|(at, _)| at + 1 < *column as usize).count();
+        let caret =
+            source_line.char_indices().take_while(|(at, _)| at + 1 < *column as usize).count();
         let skipped = caret.saturating_sub(CONTEXT);
         // Control characters would act on a terminal.
         let harmless = |c: char| if c.is_control() && c != '\t' { '\u{fffd}' } else { c };

@@ -55,7 +55,9 @@ impl Enumeration {
         let words = body.strip_prefix('<')?.strip_suffix('>')?;
         match self.separator {
             None => self.word(words.trim()),
-            Some(_) => words.split(',').try_fold(0, |set, word| Some(set | self.word(word.trim())?)),
+            Some(_) => {
+                words.split(',').try_fold(0, |set, word| Some(set | self.word(word.trim())?))
+            }
         }
     }
 

@@ -126,7 +126,11 @@ pub(super) fn encode(kind: FloatKind, value: f64) -> u128 {
 
 /// Decimal text that reads back as exactly `bits`, if there is one with a point in it.
 pub(super) fn decimal(kind: FloatKind, bits: u128) -> Option<String> {
-    fn shortest<F: Float>(value: F, precision: usize, reads_back: impl Fn(&str) -> bool) -> Option<String> {
+    fn shortest<F: Float>(
+        value: F,
+        precision: usize,
+        reads_back: impl Fn(&str) -> bool,
+    ) -> Option<String> {
         let short = value.is_finite().then(|| format!("{value:#0.6}").replace('E', "e"))?;
         if reads_back(&short) {
             return Some(short);

@@ -57,8 +57,14 @@ pub(super) enum Element {
     Types(usize),
     FunctionType(usize, usize),
     Property(&'static str, Option<Spelling>),
-    Mixed { group: usize, property: &'static str, brackets: [&'static str; 2] },
-    Attributes { keyword: bool },
+    Mixed {
+        group: usize,
+        property: &'static str,
+        brackets: [&'static str; 2],
+    },
+    Attributes {
+        keyword: bool,
+    },
     Region(usize),
     /// A region that has a block even if nothing is written in it.
     Block(usize),
@@ -66,7 +72,10 @@ pub(super) enum Element {
     Successor(usize),
     Custom(ParseFn, PrintFn),
     /// The next `len` steps are optional; `anchor` counts from the first of them.
-    Optional { len: usize, anchor: usize },
+    Optional {
+        len: usize,
+        anchor: usize,
+    },
 }
 
 struct Compiler<'s> {
@@ -124,10 +133,14 @@ impl Format {
             if !is_typed {
                 return Err(format!("nothing gives the type of '{}'", group.name));
             } else if is_read != (index < self.operand_groups) {
-                return Err(format!("'{}' must be written if and only if it is an operand", group.name));
+                return Err(format!(
+                    "'{}' must be written if and only if it is an operand",
+                    group.name
+                ));
             }
         }
-        let has_dictionary = elements().any(|element| matches!(element, Element::Attributes { .. }));
+        let has_dictionary =
+            elements().any(|element| matches!(element, Element::Attributes { .. }));
         if has_dictionary { Ok(()) } else { Err("'attr-dict' is missing".into()) }
     }
 }
@@ -151,9 +164,7 @@ impl Compiler<'_> {
         for (index, rule) in rules.into_iter().enumerate().filter(|(_, rule)| !rule.is_empty()) {
             let call = rule.strip_suffix(')').and_then(|call| call.split_once('('));
             let types = match call.map_or(rule, |(_, argument)| argument) {
-                "index" => {
-                    TypeSource::Fixed(Type::INDEX)
-                }
+                "index" => TypeSource::Fixed(Type::INDEX),
                 "i1" => TypeSource::Fixed(Type::I1),
                 "i32" => TypeSource::Fixed(Type::I32),
                 "i64" => TypeSource::Fixed(Type::I64),

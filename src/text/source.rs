@@ -1,7 +1,7 @@
 //! A text to be parsed.
 
-use super::parse::{Locations, Parser};
 use super::Diagnostic;
+use super::parse::{Locations, Parser};
 use crate::ir::{Context, Location, Module};
 
 const SPLIT_MARKER: &str = "// -----";
@@ -85,7 +85,8 @@ impl<'a> Source<'a> {
     }
 
     fn diagnostic(&self, line: u32, column: u32, message: String) -> Diagnostic {
-        let text = line.checked_sub(self.first_line).and_then(|n| self.text.lines().nth(n as usize));
+        let text =
+            line.checked_sub(self.first_line).and_then(|n| self.text.lines().nth(n as usize));
         let source_line = text.unwrap_or_default().into();
         Diagnostic { file: self.name.into(), line, column, message, source_line }
     }

@@ -45,7 +45,11 @@ pub struct Syntax {
 #[derive(Clone, Debug)]
 pub(super) enum Form {
     /// Compiled when first used, so that building a context stays cheap.
-    Declared { signature: &'static str, format: &'static str, compiled: OnceLock<Box<Format>> },
+    Declared {
+        signature: &'static str,
+        format: &'static str,
+        compiled: OnceLock<Box<Format>>,
+    },
     Written(ParseFn, PrintFn),
 }
 

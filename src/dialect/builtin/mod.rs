@@ -40,7 +40,9 @@ pub fn unrealized_conversion_cast(
     inputs: &[Value],
     results: &[Type],
 ) -> UnrealizedConversionCastOp {
-    UnrealizedConversionCastOp(b.op(UnrealizedConversionCastOp::NAME).operands(inputs).results(results).build())
+    UnrealizedConversionCastOp(
+        b.op(UnrealizedConversionCastOp::NAME).operands(inputs).results(results).build(),
+    )
 }
 
 /// Defines the `builtin` ops in `context`.
@@ -76,12 +78,14 @@ pub fn register(context: &mut Context) {
 
 /// The values that a cast gives back: those of its own types, or those of a cast that it undoes.
 fn cast_sources(module: &Module, op: Op) -> Option<&[Value]> {
-    let (inputs, fits) = (op.operands(module), |values| module.types_of(values).eq(op.result_types(module)));
+    let (inputs, fits) =
+        (op.operands(module), |values| module.types_of(values).eq(op.result_types(module)));
     if fits(inputs) {
         return Some(inputs);
     }
     let earlier = inputs.first()?.defined_by::<UnrealizedConversionCastOp>(module)?;
-    Some(earlier.operands(module)).filter(|&sources| earlier.results(module) == inputs && fits(sources))
+    Some(earlier.operands(module))
+        .filter(|&sources| earlier.results(module) == inputs && fits(sources))
 }
 
 fn verify_module(module: &Module, op: Op) -> Verdict {
@@ -107,7 +111,8 @@ pub(crate) fn is_unit(_: &Module, value: Attribute) -> bool {
 
 /// Checks that the symbol `op` is where a reference could find it.
 pub(crate) fn verify_symbol(module: &Module, op: Op) -> Verdict {
-    let may_hold = |parent: Op| parent.is_opaque(module) || parent.has_traits(module, Traits::SYMBOL_TABLE);
+    let may_hold =
+        |parent: Op| parent.is_opaque(module) || parent.has_traits(module, Traits::SYMBOL_TABLE);
     if op.parent_op(module).is_none_or(may_hold) {
         return Ok(());
     }
@@ -118,7 +123,9 @@ pub(crate) fn verify_symbol(module: &Module, op: Op) -> Verdict {
 pub(crate) fn expect_dialect_names(module: &Module, dictionary: Attribute) -> Verdict {
     let entries: &[NamedAttribute] = dictionary.as_dictionary(module).unwrap_or_default();
     match entries.iter().map(|(name, _)| name.as_str(module)).find(|name| !name.contains('.')) {
-        Some(name) => Err(format!("expects the attribute '{name}' to be a dialect's, as in 'my.{name}'")),
+        Some(name) => {
+            Err(format!("expects the attribute '{name}' to be a dialect's, as in 'my.{name}'"))
+        }
         None => Ok(()),
     }
 }

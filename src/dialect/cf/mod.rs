@@ -7,7 +7,8 @@ pub use switch::{SwitchOp, switch};
 use super::builtin::is_string;
 use super::mixed::numbers;
 use crate::ir::{
-    Block, Context, Effect, Module, Op, OpDefinition, OpView, Property, Traits, Type, Value, Verdict,
+    Block, Context, Effect, Module, Op, OpDefinition, OpView, Property, Traits, Type, Value,
+    Verdict,
 };
 use crate::op_view;
 use crate::rewrite::Builder;
@@ -37,7 +38,12 @@ pub fn br(b: &mut Builder<'_>, target: Block, arguments: &[Value]) -> BranchOp {
 }
 
 /// Builds `cf.cond_br`.
-pub fn cond_br(b: &mut Builder<'_>, condition: Value, if_true: Edge<'_>, if_false: Edge<'_>) -> CondBranchOp {
+pub fn cond_br(
+    b: &mut Builder<'_>,
+    condition: Value,
+    if_true: Edge<'_>,
+    if_false: Edge<'_>,
+) -> CondBranchOp {
     let op = b.op(CondBranchOp::NAME).operand_segments(&[&[condition], if_true.1, if_false.1]);
     CondBranchOp(op.successors(&[if_true.0, if_false.0]).build())
 }
@@ -84,7 +90,9 @@ impl AssertOp {
 pub fn edges(module: &Module, op: Op) -> Option<Vec<Edge<'_>>> {
     match op.name(module) {
         BranchOp::NAME => Some(vec![BranchOp(op).edge(module)]),
-        CondBranchOp::NAME => Some([true, false].map(|value| CondBranchOp(op).edge(module, value)).into()),
+        CondBranchOp::NAME => {
+            Some([true, false].map(|value| CondBranchOp(op).edge(module, value)).into())
+        }
         _ => Some(op.downcast::<SwitchOp>(module)?.edges(module).collect()),
     }
 }
@@ -97,7 +105,10 @@ pub fn register(context: &mut Context) {
             .operands(..)
             .successors(1..=1)
             .verify(|module, op| verify_edges(module, [BranchOp(op).edge(module)]))
-            .with(Syntax::format("values*", "successor (`(` $values^ `:` type($values) `)`)? attr-dict")),
+            .with(Syntax::format(
+                "values*",
+                "successor (`(` $values^ `:` type($values) `)`)? attr-dict",
+            )),
     );
     let syntax = Syntax::format(
         "condition: i1, if_true*, if_false*",
@@ -127,7 +138,11 @@ pub fn register(context: &mut Context) {
 }
 
 fn expect_condition(module: &Module, values: &[Value]) -> Verdict {
-    if module.types_of(values).eq([Type::I1]) { Ok(()) } else { Err("expects one i1 condition".into()) }
+    if module.types_of(values).eq([Type::I1]) {
+        Ok(())
+    } else {
+        Err("expects one i1 condition".into())
+    }
 }
 
 fn verify_cond_br(module: &Module, op: Op) -> Verdict {
@@ -141,9 +156,12 @@ fn verify_cond_br(module: &Module, op: Op) -> Verdict {
 }
 
 fn verify_edges<'m>(module: &Module, edges: impl IntoIterator<Item = Edge<'m>>) -> Verdict {
-    let is_wrong = |(block, values): Edge<'_>| block.argument_types(module).ne(module.types_of(values));
+    let is_wrong =
+        |(block, values): Edge<'_>| block.argument_types(module).ne(module.types_of(values));
     match edges.into_iter().position(is_wrong) {
-        Some(index) => Err(format!("passes successor #{index} values that do not match its arguments")),
+        Some(index) => {
+            Err(format!("passes successor #{index} values that do not match its arguments"))
+        }
         None => Ok(()),
     }
 }

@@ -19,10 +19,16 @@ const CASES: &str = "case_values";
 const CASE_SIZES: &str = "case_operand_segments";
 
 /// Builds `cf.switch`.
-pub fn switch(b: &mut Builder<'_>, flag: Value, default: Edge<'_>, cases: &[(i64, Edge<'_>)]) -> SwitchOp {
+pub fn switch(
+    b: &mut Builder<'_>,
+    flag: Value,
+    default: Edge<'_>,
+    cases: &[(i64, Edge<'_>)],
+) -> SwitchOp {
     let passed: Values = cases.iter().flat_map(|(_, edge)| edge.1).copied().collect();
     let sizes: Shape = cases.iter().map(|(_, edge)| edge.1.len() as i64).collect();
-    let (values, targets): (Vec<_>, Vec<_>) = cases.iter().map(|&(value, edge)| (value, edge.0)).unzip();
+    let (values, targets): (Vec<_>, Vec<_>) =
+        cases.iter().map(|&(value, edge)| (value, edge.0)).unzip();
     let ty = flag.ty(b);
     let (values, sizes) = (case_values(b, ty, &values), b.dense_array_attr(Type::I32, &sizes));
     let op = b.op(SwitchOp::NAME).operand_segments(&[&[flag], default.1, &passed]);
@@ -67,7 +73,9 @@ impl SwitchOp {
             .property(Property::optional(CASES, |module, values| {
                 matches!(values.kind(module), AttributeKind::Dense(..))
             }))
-            .property(Property::required(CASE_SIZES, |module, sizes| sizes.is_dense_array_of(module, Type::I32)))
+            .property(Property::required(CASE_SIZES, |module, sizes| {
+                sizes.is_dense_array_of(module, Type::I32)
+            }))
             .verify(verify)
             .with(Syntax::custom(parse, print))
     }
@@ -80,13 +88,17 @@ fn verify(module: &Module, op: Op) -> Verdict {
         return Err("expects its flag to be an integer of at most 64 bits".into());
     }
     let values = op.property(module, CASES).and_then(|values| values.ty(module));
-    let fits = |ty: Type| ty.element(module) == Some(flag) && ty.shape(module) == Some(&[count as i64]);
+    let fits =
+        |ty: Type| ty.element(module) == Some(flag) && ty.shape(module) == Some(&[count as i64]);
     if !values.map_or(count == 0, fits) {
         return Err("expects a value of the flag's type for each case".into());
     }
     let sizes = numbers(module, op, CASE_SIZES);
     let total = op.operand_segment(module, 2).len() as i64;
-    if sizes.len() != count || sizes.iter().any(|&size| size < 0) || sizes.iter().sum::<i64>() != total {
+    if sizes.len() != count
+        || sizes.iter().any(|&size| size < 0)
+        || sizes.iter().sum::<i64>() != total
+    {
         return Err(format!("expects '{CASE_SIZES}' to divide the cases' operands"));
     }
     verify_edges(module, SwitchOp(op).edges(module))
@@ -126,7 +138,8 @@ fn parse(p: &mut Parser<'_>, op: &mut ParsedOp) -> Parsed<()> {
     if let Some(values) = case_values(p.module(), ty, &values) {
         p.set_property(op, CASES, values);
     }
-    let (sizes, passed) = (p.module().dense_array_attr(Type::I32, &sizes), op.operands.len() - 1 - default);
+    let (sizes, passed) =
+        (p.module().dense_array_attr(Type::I32, &sizes), op.operands.len() - 1 - default);
     p.set_property(op, CASE_SIZES, sizes);
     p.set_segment_sizes(op, &[1, default, passed]);
     p.attributes(op)

@@ -3,8 +3,8 @@
 use super::FuncOp;
 use super::function::{ARGUMENT_ATTRIBUTES, NO_INLINE, RESULT_ATTRIBUTES, expect_types};
 use crate::ir::{
-    Attribute, Module, Op, OpDefinition, OpView, Property, SymbolTables, Traits, Type, Types, Value,
-    Verdict,
+    Attribute, Module, Op, OpDefinition, OpView, Property, SymbolTables, Traits, Type, Types,
+    Value, Verdict,
 };
 use crate::op_view;
 use crate::rewrite::Builder;
@@ -27,14 +27,21 @@ op_view! {
 
 /// Builds `func.call`.
 pub fn call(b: &mut Builder<'_>, callee: FuncOp, arguments: &[Value]) -> CallOp {
-    let (name, results) = (callee.sym_name(b).to_owned(), Types::from_slice(callee.return_types(b)));
+    let (name, results) =
+        (callee.sym_name(b).to_owned(), Types::from_slice(callee.return_types(b)));
     CallOp::create(b, &name, arguments, &results)
 }
 
 /// Builds `func.call_indirect`.
 pub fn call_indirect(b: &mut Builder<'_>, callee: Value, arguments: &[Value]) -> CallIndirectOp {
     let results = Types::from_slice(callee.ty(b).as_function(b).unwrap_or_default().1);
-    CallIndirectOp(b.op(CallIndirectOp::NAME).operands(&[callee]).operands(arguments).results(&results).build())
+    CallIndirectOp(
+        b.op(CallIndirectOp::NAME)
+            .operands(&[callee])
+            .operands(arguments)
+            .results(&results)
+            .build(),
+    )
 }
 
 /// Builds `func.constant`.
@@ -52,10 +59,17 @@ fn symbol<'m>(module: &'m Module, op: Op, property: &str) -> &'m str {
     op.property(module, property).and_then(|symbol| symbol.as_symbol(module)).unwrap_or_default()
 }
 
-fn resolve(module: &Module, op: Op, property: &str, tables: &mut SymbolTables) -> Result<FuncOp, String> {
+fn resolve(
+    module: &Module,
+    op: Op,
+    property: &str,
+    tables: &mut SymbolTables,
+) -> Result<FuncOp, String> {
     let found = op.property(module, property).and_then(|name| tables.lookup(module, op, name));
     let function = found.and_then(|found| found.downcast(module));
-    function.ok_or_else(|| format!("refers to '@{}', which is no function", symbol(module, op, property)))
+    function.ok_or_else(|| {
+        format!("refers to '@{}', which is no function", symbol(module, op, property))
+    })
 }
 
 fn verify_call(module: &Module, op: Op, arguments: &[Value], callee: Type) -> Verdict {
@@ -66,9 +80,20 @@ fn verify_call(module: &Module, op: Op, arguments: &[Value], callee: Type) -> Ve
 
 impl CallOp {
     /// Makes a call to a function that need not exist yet.
-    pub fn create(b: &mut Builder<'_>, callee: &str, arguments: &[Value], results: &[Type]) -> Self {
+    pub fn create(
+        b: &mut Builder<'_>,
+        callee: &str,
+        arguments: &[Value],
+        results: &[Type],
+    ) -> Self {
         let callee = b.symbol_attr(callee);
-        Self(b.op(Self::NAME).property("callee", callee).operands(arguments).results(results).build())
+        Self(
+            b.op(Self::NAME)
+                .property("callee", callee)
+                .operands(arguments)
+                .results(results)
+                .build(),
+        )
     }
 
     /// The name of the function that is called.
@@ -118,7 +143,12 @@ impl CallIndirectOp {
             .property(ARGUMENT_ATTRIBUTES)
             .property(RESULT_ATTRIBUTES)
             .verify(|module, op| {
-                verify_call(module, op, Self(op).arguments(module), Self(op).callee(module).ty(module))
+                verify_call(
+                    module,
+                    op,
+                    Self(op).arguments(module),
+                    Self(op).callee(module).ty(module),
+                )
             })
             .with(super::syntax::call_indirect())
     }

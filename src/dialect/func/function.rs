@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::dialect::builtin::{VISIBILITY, expect_dialect_names, is_string, is_unit, verify_symbol};
+use crate::dialect::builtin::{
+    VISIBILITY, expect_dialect_names, is_string, is_unit, verify_symbol,
+};
 use crate::ir::{
     Attribute, Block, Module, Op, OpDefinition, OpView, Property, Traits, Type, Value, Verdict,
 };
@@ -37,7 +39,9 @@ pub(super) const RESULT_ATTRIBUTES: Property = Property::optional("res_attrs", a
 pub(super) const NO_INLINE: Property = Property::optional("no_inline", is_unit);
 
 fn are_dictionaries(module: &Module, value: Attribute) -> bool {
-    value.as_array(module).is_some_and(|items| items.iter().all(|item| item.as_dictionary(module).is_some()))
+    value
+        .as_array(module)
+        .is_some_and(|items| items.iter().all(|item| item.as_dictionary(module).is_some()))
 }
 
 /// Builds `func.return`.
@@ -61,7 +65,13 @@ impl FuncOp {
         Self::make(b, name, inputs, results, Some(private))
     }
 
-    fn make(b: &mut Builder<'_>, name: &str, inputs: &[Type], results: &[Type], visibility: Option<Attribute>) -> Self {
+    fn make(
+        b: &mut Builder<'_>,
+        name: &str,
+        inputs: &[Type],
+        results: &[Type],
+        visibility: Option<Attribute>,
+    ) -> Self {
         let (name, ty) = (b.string_attr(name), b.function_type(inputs, results));
         let ty = b.type_attr(ty);
         let op = b.op(Self::NAME).property("sym_name", name).property("function_type", ty);
@@ -115,12 +125,16 @@ impl FuncOp {
 
     /// The dictionary of attributes on the argument at `index`, such as `llvm.noalias`.
     pub fn argument_attributes(self, module: &Module, index: usize) -> Attribute {
-        self.dictionaries(module, ARGUMENT_ATTRIBUTES).and_then(|all| all.get(index).copied()).unwrap_or(Attribute::EMPTY)
+        self.dictionaries(module, ARGUMENT_ATTRIBUTES)
+            .and_then(|all| all.get(index).copied())
+            .unwrap_or(Attribute::EMPTY)
     }
 
     /// The dictionary of attributes on the result at `index`.
     pub fn result_attributes(self, module: &Module, index: usize) -> Attribute {
-        self.dictionaries(module, RESULT_ATTRIBUTES).and_then(|all| all.get(index).copied()).unwrap_or(Attribute::EMPTY)
+        self.dictionaries(module, RESULT_ATTRIBUTES)
+            .and_then(|all| all.get(index).copied())
+            .unwrap_or(Attribute::EMPTY)
     }
 
     fn dictionaries(self, module: &Module, property: Property) -> Option<&[Attribute]> {
@@ -178,13 +192,19 @@ fn verify_return(module: &Module, op: Op) -> Verdict {
 }
 
 /// Checks that `values` have the types that a function's signature gives them.
-pub(super) fn expect_types(module: &Module, verb: &str, values: &[Value], expected: &[Type]) -> Verdict {
+pub(super) fn expect_types(
+    module: &Module,
+    verb: &str,
+    values: &[Value],
+    expected: &[Type],
+) -> Verdict {
     if module.types_of(values).eq(expected.iter().copied()) {
         return Ok(());
     }
     let list = |types: &mut dyn Iterator<Item = Type>| {
         types.map(|ty| ty.display(module).to_string()).collect::<Vec<_>>().join(", ")
     };
-    let (actual, expected) = (list(&mut module.types_of(values)), list(&mut expected.iter().copied()));
+    let (actual, expected) =
+        (list(&mut module.types_of(values)), list(&mut expected.iter().copied()));
     Err(format!("{verb} ({actual}), but the function's type says ({expected})"))
 }

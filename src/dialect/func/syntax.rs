@@ -6,7 +6,9 @@ use super::function::{ARGUMENT_ATTRIBUTES, RESULT_ATTRIBUTES};
 use super::{CallIndirectOp, FuncOp};
 use crate::dialect::builtin::VISIBILITY;
 use crate::ir::{Attribute, Op, OpView, Type, Types};
-use crate::text::{Argument, Operands, Parsed, ParsedOp, Parser, Printer, RegionStyle, Spelling, Syntax};
+use crate::text::{
+    Argument, Operands, Parsed, ParsedOp, Parser, Printer, RegionStyle, Spelling, Syntax,
+};
 
 /// `func.func private @f(%a: i32 {my.attribute}) -> i32 attributes {…} { … }`.
 pub(super) fn function() -> Syntax {
@@ -47,7 +49,11 @@ fn parse_function(p: &mut Parser<'_>, op: &mut ParsedOp) -> Parsed<()> {
     Ok(())
 }
 
-fn parse_signature(p: &mut Parser<'_>, op: &mut ParsedOp, named: &mut SmallVec<[Argument; 4]>) -> Parsed<()> {
+fn parse_signature(
+    p: &mut Parser<'_>,
+    op: &mut ParsedOp,
+    named: &mut SmallVec<[Argument; 4]>,
+) -> Parsed<()> {
     if let "public" | "private" | "nested" = p.peek_word() {
         let word = p.word()?;
         let visibility = p.module().string_attr(word);
@@ -97,14 +103,17 @@ fn print_function(p: &mut Printer<'_>, op: Op) {
     p.text("(").separated(inputs.iter().enumerate(), |p, (index, &ty)| {
         let dictionary = function.argument_attributes(module, index);
         match entry.map(|entry| entry.argument(module, index)) {
-            Some(value) => print_dictionary(p.value(value).text(": ").ty(ty), dictionary).argument_location(value),
+            Some(value) => print_dictionary(p.value(value).text(": ").ty(ty), dictionary)
+                .argument_location(value),
             None => print_dictionary(p.ty(ty), dictionary),
         }
     });
     p.text(")");
     match results {
-        [] => p,
-        &[ty] if function.result_attributes(module, 0) == Attribute::EMPTY => p.text(" -> ").result_types([ty]),
+        [] => &mut *p,
+        &[ty] if function.result_attributes(module, 0) == Attribute::EMPTY => {
+            p.text(" -> ").result_types([ty])
+        }
         _ => {
             p.text(" -> (").separated(results.iter().enumerate(), |p, (index, &ty)| {
                 print_dictionary(p.ty(ty), function.result_attributes(module, index))
@@ -112,10 +121,17 @@ fn print_function(p: &mut Printer<'_>, op: Op) {
             p.text(")")
         }
     };
-    let written = ["function_type", "sym_name", VISIBILITY.name, ARGUMENT_ATTRIBUTES.name, RESULT_ATTRIBUTES.name];
+    let written = [
+        "function_type",
+        "sym_name",
+        VISIBILITY.name,
+        ARGUMENT_ATTRIBUTES.name,
+        RESULT_ATTRIBUTES.name,
+    ];
     p.attributes_with_keyword(op, &written);
     if entry.is_some() {
-        p.text(" ").region(op.region(module, 0), RegionStyle { arguments: false, terminator: true });
+        p.text(" ")
+            .region(op.region(module, 0), RegionStyle { arguments: false, terminator: true });
     }
 }
 

@@ -33,7 +33,12 @@ pub(super) fn reduce_return() -> Syntax {
 }
 
 /// Reads a region whose `terminator` may be left out.
-fn parse_body(p: &mut Parser<'_>, op: &mut ParsedOp, arguments: &[Argument], terminator: &str) -> Parsed<()> {
+fn parse_body(
+    p: &mut Parser<'_>,
+    op: &mut ParsedOp,
+    arguments: &[Argument],
+    terminator: &str,
+) -> Parsed<()> {
     let region = p.region(arguments)?;
     p.ensure_terminator(region, terminator, op.location);
     op.regions.push(region);
@@ -43,12 +48,13 @@ fn parse_body(p: &mut Parser<'_>, op: &mut ParsedOp, arguments: &[Argument], ter
 /// Prints a body, without its terminator if the parser would put back the same one.
 fn print_body(p: &mut Printer<'_>, region: Region) {
     let module = p.module();
-    let terminator = region.entry(module).and_then(|block| block.last_op(module)).is_some_and(|last| {
-        !last.operands(module).is_empty()
-            || last.attributes(module) != Attribute::EMPTY
-            || !region.parent_op(module).results(module).is_empty()
-            || last.walk(module).nth(1).is_some()
-    });
+    let terminator =
+        region.entry(module).and_then(|block| block.last_op(module)).is_some_and(|last| {
+            !last.operands(module).is_empty()
+                || last.attributes(module) != Attribute::EMPTY
+                || !region.parent_op(module).results(module).is_empty()
+                || last.walk(module).nth(1).is_some()
+        });
     p.text(" ").region(region, RegionStyle { arguments: false, terminator });
 }
 
@@ -79,7 +85,8 @@ fn print_assignments(p: &mut Printer<'_>, keyword: &str, op: Op, inits: &[Value]
         let arguments = op.body(p.module(), 0).arguments(p.module());
         let pairs = arguments[arguments.len() - inits.len()..].iter().zip(inits);
         p.text(keyword).text("(");
-        p.separated(pairs, |p, (&argument, &init)| p.value(argument).text(" = ").value(init)).text(")");
+        p.separated(pairs, |p, (&argument, &init)| p.value(argument).text(" = ").value(init))
+            .text(")");
     }
 }
 
@@ -122,7 +129,11 @@ pub(super) fn for_loop() -> Syntax {
     })
 }
 
-fn parse_for_header(p: &mut Parser<'_>, op: &mut ParsedOp, arguments: &mut Arguments) -> Parsed<()> {
+fn parse_for_header(
+    p: &mut Parser<'_>,
+    op: &mut ParsedOp,
+    arguments: &mut Arguments,
+) -> Parsed<()> {
     if p.eat("unsigned") {
         p.set_property(op, UNSIGNED, Attribute::UNIT);
     }
@@ -185,7 +196,9 @@ pub(super) fn index_switch() -> Syntax {
     };
     let print = |p: &mut Printer<'_>, op: Op| {
         let module = p.module();
-        for (&case, &region) in IndexSwitchOp::wrap(op).cases(module).iter().zip(&op.regions(module)[1..]) {
+        for (&case, &region) in
+            IndexSwitchOp::wrap(op).cases(module).iter().zip(&op.regions(module)[1..])
+        {
             p.newline().text("case ").integer(case).text(" ").region(region, BODY);
         }
         print_body(p.newline().text("default"), op.region(module, 0));
@@ -227,11 +240,17 @@ pub(super) fn while_loop() -> Syntax {
         print_assignments(p, " ", op, op.operands(module));
         p.text(" : ").function_type(op.operand_types(module), op.result_types(module));
         p.text(" ").region(op.region(module, 0), BODY);
-        p.text(" do ").region(op.region(module, 1), RegionStyle::FULL).attributes_with_keyword(op, &[]);
+        p.text(" do ")
+            .region(op.region(module, 1), RegionStyle::FULL)
+            .attributes_with_keyword(op, &[]);
     })
 }
 
-fn parse_while_header(p: &mut Parser<'_>, op: &mut ParsedOp, arguments: &mut Arguments) -> Parsed<()> {
+fn parse_while_header(
+    p: &mut Parser<'_>,
+    op: &mut ParsedOp,
+    arguments: &mut Arguments,
+) -> Parsed<()> {
     let inits = if p.at("(") { parse_assignments(p, arguments)? } else { Operands::new() };
     p.expect(":")?;
     let inputs;
@@ -291,7 +310,9 @@ pub(super) fn forall() -> Syntax {
     };
     Syntax::custom(parse, |p, op| {
         let (module, forall) = (p.module(), ForallOp::wrap(op));
-        let list = |part: usize| (op.operand_segment(module, part), numbers(module, op, STATIC_BOUNDS[part]));
+        let list = |part: usize| {
+            (op.operand_segment(module, part), numbers(module, op, STATIC_BOUNDS[part]))
+        };
         let is_all = |part, number| {
             let (values, numbers) = list(part);
             Mixed::join(numbers, values).iter().all(|item| item.as_constant(module) == Some(number))
@@ -311,7 +332,11 @@ pub(super) fn forall() -> Syntax {
     })
 }
 
-fn parse_forall_header(p: &mut Parser<'_>, op: &mut ParsedOp, arguments: &mut Arguments) -> Parsed<()> {
+fn parse_forall_header(
+    p: &mut Parser<'_>,
+    op: &mut ParsedOp,
+    arguments: &mut Arguments,
+) -> Parsed<()> {
     let parts = match p.at("in") {
         true => [Err(0), Ok("in"), Err(1)],
         false => [Ok("="), Ok("to"), Ok("step")],
@@ -320,7 +345,10 @@ fn parse_forall_header(p: &mut Parser<'_>, op: &mut ParsedOp, arguments: &mut Ar
     for (part, written_or_implied) in parts.into_iter().enumerate() {
         let (bounds, numbers) = match written_or_implied {
             Ok(token) => p.expect(token).and_then(|()| p.mixed_list("(", ")"))?,
-            Err(number) => (Operands::new(), p.module().dense_array_attr(Type::I64, &vec![number; arguments.len()])),
+            Err(number) => (
+                Operands::new(),
+                p.module().dense_array_attr(Type::I64, &vec![number; arguments.len()]),
+            ),
         };
         p.resolve_each(&bounds, Type::INDEX, &mut op.operands)?;
         p.set_property(op, STATIC_BOUNDS[part], numbers);

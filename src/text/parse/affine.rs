@@ -84,7 +84,9 @@ impl<'a> Parser<'a> {
             };
             let right = self.factor(variables)?;
             if !(right.is_symbolic() || (operator == Mul && left.is_symbolic())) {
-                return Err(self.error_at(at, "only a constant or symbols may scale or divide a dimension"));
+                return Err(
+                    self.error_at(at, "only a constant or symbols may scale or divide a dimension")
+                );
             }
             left = AffineExpr::binary(operator, left, right);
         }
@@ -102,7 +104,8 @@ impl<'a> Parser<'a> {
         }
         let name = self.peek_word();
         let variable = variables.get(name).cloned();
-        let variable = variable.ok_or_else(|| self.expected("a number, or a declared dimension or symbol"))?;
+        let variable =
+            variable.ok_or_else(|| self.expected("a number, or a declared dimension or symbol"))?;
         self.skip(name);
         Ok(variable)
     }

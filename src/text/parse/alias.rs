@@ -60,7 +60,9 @@ impl<'a> Parser<'a> {
     pub(super) fn reach(&mut self, levels: usize) -> Parsed<()> {
         let depth = self.aliases.depth + levels;
         if depth > MAX_NESTING {
-            return Err(self.error(format!("types and attributes nest more than {MAX_NESTING} deep")));
+            return Err(
+                self.error(format!("types and attributes nest more than {MAX_NESTING} deep"))
+            );
         }
         if let Some(alias) = &mut self.aliases.current {
             alias.depth = alias.depth.max(depth);
@@ -85,8 +87,12 @@ impl<'a> Parser<'a> {
         };
         let alias = self.aliases.current.take().expect("definitions do not nest");
         let length = alias.length.saturating_add(self.cursor.at - at);
-        if length > self.text.len().saturating_mul(EXPANSION_FACTOR).saturating_add(EXPANSION_ALLOWANCE) {
-            return Err(self.error_at(at, format!("the alias '{name}' is too long when written out")));
+        if length
+            > self.text.len().saturating_mul(EXPANSION_FACTOR).saturating_add(EXPANSION_ALLOWANCE)
+        {
+            return Err(
+                self.error_at(at, format!("the alias '{name}' is too long when written out"))
+            );
         }
         self.aliases.defined.insert(name, Alias { value, length, ..alias });
         Ok(())
@@ -158,10 +164,12 @@ impl<'a> Parser<'a> {
         }
         self.advance_to(end);
         let body = body.replace("\r\n", "\n");
-        let rest = body.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '.' || c == '_');
+        let rest =
+            body.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '.' || c == '_');
         let is_pretty = body.starts_with(|c: char| c.is_ascii_alphabetic())
             && (rest.is_empty() || is_one_group(rest));
-        Ok(if is_pretty { format!("{dialect}.{body}") } else { format!("{dialect}<{body}>") }.into())
+        Ok(if is_pretty { format!("{dialect}.{body}") } else { format!("{dialect}<{body}>") }
+            .into())
     }
 
     /// The end of the brackets that open at `start`.
@@ -173,16 +181,22 @@ impl<'a> Parser<'a> {
                 b'(' => closers.push(b')'),
                 byte @ (b'<' | b'[' | b'{') => closers.push(byte + 2),
                 byte @ (b'>' | b']' | b'}' | b')') if closers.last() != Some(&byte) => {
-                    return Err(self.error_at(at, format!("this '{}' closes nothing", byte as char)));
+                    return Err(
+                        self.error_at(at, format!("this '{}' closes nothing", byte as char))
+                    );
                 }
                 b'>' | b']' | b'}' | b')' if closers.len() == 1 => return Ok(at + 1),
                 b'>' | b']' | b'}' | b')' => drop(closers.pop()),
                 b'-' if self.byte(at + 1) == b'>' => at += 1,
                 b'"' => at = self.string_at(at)?.1 - 1,
-                b'\n' => (self.cursor.line, self.cursor.line_start) = (self.cursor.line + 1, at + 1),
+                b'\n' => {
+                    (self.cursor.line, self.cursor.line_start) = (self.cursor.line + 1, at + 1)
+                }
                 b'#' | b'!' => {
                     let name = self.alias_name_at(at);
-                    if let Some(index) = name.and_then(|name| self.aliases.defined.get_index_of(name)) {
+                    if let Some(index) =
+                        name.and_then(|name| self.aliases.defined.get_index_of(name))
+                    {
                         self.need(index, Need::Mentioned);
                     }
                 }

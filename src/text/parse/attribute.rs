@@ -10,8 +10,18 @@ impl Parser<'_> {
     /// Whether an attribute comes next, other than a dictionary.
     pub fn at_attribute(&self) -> bool {
         const WORDS: [&str; 12] = [
-            "true", "false", "unit", "dense", "dense_resource", "sparse", "array", "affine_map",
-            "affine_set", "strided", "distinct", "loc",
+            "true",
+            "false",
+            "unit",
+            "dense",
+            "dense_resource",
+            "sparse",
+            "array",
+            "affine_map",
+            "affine_set",
+            "strided",
+            "distinct",
+            "loc",
         ];
         matches!(self.peek(), b'"' | b'[' | b'@' | b'#')
             || self.at_number()
@@ -116,7 +126,8 @@ impl Parser<'_> {
     }
 
     fn strided(&mut self) -> Parsed<Attribute> {
-        let size = |parser: &mut Self| if parser.eat("?") { Ok(DYNAMIC) } else { parser.static_size() };
+        let size =
+            |parser: &mut Self| if parser.eat("?") { Ok(DYNAMIC) } else { parser.static_size() };
         self.expect("<")?;
         let (strides, mut offset) = (self.list("[", "]", size)?, 0);
         if self.eat(",") {
@@ -139,7 +150,9 @@ impl Parser<'_> {
         };
         self.expect(">")?;
         if *self.distinct.entry(id).or_insert(value) != value {
-            return Err(self.error_at(at, format!("'distinct[{id}]' held another attribute before")));
+            return Err(
+                self.error_at(at, format!("'distinct[{id}]' held another attribute before"))
+            );
         }
         Ok(self.module.intern_attribute(AttributeKind::Distinct(id, value)))
     }

@@ -4,7 +4,7 @@
 
 use super::lexer::{Cursor, hex_byte};
 use super::{Parsed, Parser};
-use crate::ir::{Attribute, AttributeKind, DYNAMIC, Shape, Type, TypeKind};
+use crate::ir::{Attribute, AttributeKind, DYNAMIC, Shape, Type};
 
 /// A literal that has been skipped.
 struct Literal {
@@ -65,14 +65,18 @@ impl Parser<'_> {
         let index_shape = indices.shape.as_deref().unwrap_or(&lone);
         let value_shape = values.shape.as_deref().unwrap_or(&index_shape[..1]);
         let (at, count) = (indices.start.at, index_shape[0]);
-        if value_shape != [count] || !(index_shape[1..] == lone[1..] || (index_shape.len(), shape.len()) == (1, 1)) {
+        if value_shape != [count]
+            || !(index_shape[1..] == lone[1..] || (index_shape.len(), shape.len()) == (1, 1))
+        {
             return Err(self.error_at(at, "expected a list of indices, and one value for each"));
         }
         let index_type = self.module.tensor_type(index_shape, Type::I64);
         let value_type = self.module.tensor_type(value_shape, ty.element_or_self(&self.module));
-        let (indices, values) = (self.elements(&indices, index_type)?, self.elements(&values, value_type)?);
+        let (indices, values) =
+            (self.elements(&indices, index_type)?, self.elements(&values, value_type)?);
         for (place, size) in shape.iter().cycle().take(count as usize * shape.len()).enumerate() {
-            if indices.dense_element(&self.module, place).is_none_or(|index| index >= *size as u64) {
+            if indices.dense_element(&self.module, place).is_none_or(|index| index >= *size as u64)
+            {
                 return Err(self.error_at(at, "a sparse index is out of bounds"));
             }
         }
@@ -129,8 +133,11 @@ impl Parser<'_> {
     fn elements(&mut self, literal: &Literal, ty: Type) -> Parsed<Attribute> {
         let shape = ty.shape(&self.module).unwrap_or_default();
         let count = element_count(shape).unwrap_or_default();
-        if literal.shape.as_ref().is_some_and(|written| written[..] != *shape) || (literal.is_empty && count > 0) {
-            let fault = format!("these elements do not have the shape of '{}'", ty.display(&self.module));
+        if literal.shape.as_ref().is_some_and(|written| written[..] != *shape)
+            || (literal.is_empty && count > 0)
+        {
+            let fault =
+                format!("these elements do not have the shape of '{}'", ty.display(&self.module));
             return Err(self.error_at(literal.start.at, fault));
         }
         let written = if literal.shape.is_some() { count } else { usize::from(!literal.is_empty) };
@@ -145,7 +152,9 @@ impl Parser<'_> {
             }
             None => {
                 let mut strings = Vec::new();
-                self.each_element(written, |parser| parser.string_bytes().map(|text| strings.push(text.into())))?;
+                self.each_element(written, |parser| {
+                    parser.string_bytes().map(|text| strings.push(text.into()))
+                })?;
                 AttributeKind::DenseStrings(ty, compact(strings, written, count))
             }
         };
@@ -153,7 +162,11 @@ impl Parser<'_> {
         Ok(self.module.intern_attribute(kind))
     }
 
-    fn each_element(&mut self, count: usize, mut read: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<()> {
+    fn each_element(
+        &mut self,
+        count: usize,
+        mut read: impl FnMut(&mut Self) -> Parsed<()>,
+    ) -> Parsed<()> {
         (0..count).try_for_each(|_| {
             while self.eat(",") || self.eat("[") || self.eat("]") {}
             read(self)
@@ -181,9 +194,11 @@ impl Parser<'_> {
     fn blob(&mut self, element: Type, count: usize) -> Parsed<Box<[u8]>> {
         let (at, text) = (self.cursor.at, self.string_bytes()?);
         let fault = |fault| self.error_at(at, fault);
-        let mut bytes = hex_bytes(&text).ok_or_else(|| fault("expected \"0x\" and pairs of hex digits"))?;
+        let mut bytes =
+            hex_bytes(&text).ok_or_else(|| fault("expected \"0x\" and pairs of hex digits"))?;
         let (part, parts) = element.scalar_parts(&self.module).unwrap_or((element, 1));
-        let (size, width) = (part.stored_size(&self.module), part.bit_width(&self.module).unwrap_or(0));
+        let (size, width) =
+            (part.stored_size(&self.module), part.bit_width(&self.module).unwrap_or(0));
         if width == 1 && parts == 1 {
             // Booleans are packed, and one byte of equal bits stands for any number of them.
             let bit = |place: usize| bytes[place / 8] >> (place % 8) & 1;

@@ -157,7 +157,9 @@ impl Parser<'_> {
                 self.module.string_attr(&name)
             }
             Spelling::Integer(ty) => self.attribute_of_type(ty)?,
-            Spelling::Array(_) | Spelling::Enum(_) if self.at("#") || self.at("array") => self.attribute()?,
+            Spelling::Array(_) | Spelling::Enum(_) if self.at("#") || self.at("array") => {
+                self.attribute()?
+            }
             Spelling::Array(ty) => {
                 let items: Shape = self.list("[", "]", |parser| parser.array_item(ty))?;
                 self.module.dense_array_attr(ty, &items)
@@ -175,7 +177,9 @@ impl Parser<'_> {
         let mut value = 0;
         loop {
             let word = self.peek_word();
-            value |= kind.word(word).ok_or_else(|| self.expected(&format!("one of {}", kind.choices())))?;
+            value |= kind
+                .word(word)
+                .ok_or_else(|| self.expected(&format!("one of {}", kind.choices())))?;
             self.skip(word);
             if !(kind.has_flags() && self.eat(",")) {
                 break;

@@ -3,7 +3,9 @@
 use smallvec::SmallVec;
 
 use super::{Locations, Parsed, Parser};
-use crate::ir::{Attribute, AttributeKind, FileRange, Identifier, Location, LocationKind, Op, Value};
+use crate::ir::{
+    Attribute, AttributeKind, FileRange, Identifier, Location, LocationKind, Op, Value,
+};
 
 /// The location of an op or argument.
 #[derive(Clone, Copy, Debug)]
@@ -60,8 +62,12 @@ impl Parser<'_> {
             self.cursor.at = at;
             let location = self.location_instance()?;
             match owner {
-                Located::Op(op) => self.module.set_details(op, |details| details.location = location),
-                Located::Argument(value) => self.module.set_value(value, value.ty(&self.module), location),
+                Located::Op(op) => {
+                    self.module.set_details(op, |details| details.location = location)
+                }
+                Located::Argument(value) => {
+                    self.module.set_value(value, value.ty(&self.module), location)
+                }
             }
         }
         Ok(())
@@ -114,7 +120,8 @@ impl Parser<'_> {
 
     fn file_range(&mut self, file: Identifier) -> Parsed<Location> {
         let line = self.integer()?;
-        let mut range = FileRange::point(file, line, if self.eat(":") { self.integer()? } else { 0 });
+        let mut range =
+            FileRange::point(file, line, if self.eat(":") { self.integer()? } else { 0 });
         if self.eat("to") {
             if !self.at(":") {
                 range.end_line = self.integer()?;

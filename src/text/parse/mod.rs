@@ -126,7 +126,8 @@ impl<'a> Parser<'a> {
         if let Some(op) = body.first_op(module)
             && op.next(module).is_none()
             && op.op_name(module) == root.op_name(module)
-            && op.operands(module).len() + op.results(module).len() + op.successors(module).len() == 0
+            && op.operands(module).len() + op.results(module).len() + op.successors(module).len()
+                == 0
             && let [region] = op.regions(module)
             && let Some(block) = region.single_block(module)
             && block.arguments(module).is_empty()

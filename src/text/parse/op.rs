@@ -10,7 +10,7 @@ use super::location::{Located, Trailing};
 use super::{Operand, Operands, Parsed, Parser, SyntaxError};
 use crate::ir::{
     Attribute, Block, DYNAMIC, Location, NamedAttribute, OpDefinition, OpName, OpState, Region,
-    Shape, Traits, Type, Types,
+    Shape, Traits, Type,
 };
 use crate::text::format::SEGMENT_SIZES;
 use crate::text::syntax::Compiled;
@@ -92,10 +92,18 @@ impl<'a> Parser<'a> {
     fn custom_name(&mut self) -> Parsed<OpName> {
         let word = self.peek_word();
         if word.is_empty() {
-            return Err(self.expected(if self.scopes.depth() > 1 { "an op or '}'" } else { "an op" }));
+            return Err(self.expected(if self.scopes.depth() > 1 {
+                "an op or '}'"
+            } else {
+                "an op"
+            }));
         }
         self.skip(word);
-        Ok(self.module.find_op_name(word).filter(|name| name.index() < self.context.definitions().len()).unwrap_or_else(|| self.prefixed_name(word)))
+        Ok(self
+            .module
+            .find_op_name(word)
+            .filter(|name| name.index() < self.context.definitions().len())
+            .unwrap_or_else(|| self.prefixed_name(word)))
     }
 
     fn prefixed_name(&mut self, word: &str) -> OpName {
@@ -103,14 +111,17 @@ impl<'a> Parser<'a> {
         full.push(b'.');
         full.extend_from_slice(word.as_bytes());
         let full = std::str::from_utf8(&full).ok().filter(|_| !word.contains('.'));
-        full.and_then(|full| self.module.find_op_name(full)).unwrap_or_else(|| self.module.op_name(word))
+        full.and_then(|full| self.module.find_op_name(full))
+            .unwrap_or_else(|| self.module.op_name(word))
     }
 
     #[cold]
     fn unknown_syntax(&self, at: usize, name: OpName) -> SyntaxError {
         let name = name.as_str(&self.module);
         let mut known = self.context.definitions().iter().map(OpDefinition::name);
-        let message = match known.find(|full| full.split_once('.').is_some_and(|(_, short)| short == name)) {
+        let message = match known
+            .find(|full| full.split_once('.').is_some_and(|(_, short)| short == name))
+        {
             Some(full) => format!("'{name}' needs its dialect here, as in '{full}'"),
             None => format!(
                 "the custom syntax of '{name}' is not known; any op is read in generic form, which \
@@ -165,7 +176,9 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn finish_op(&mut self, block: Block, op: &mut ParsedOp, names: &[Operand]) -> Parsed<()> {
-        if !op.named.is_empty() || (op.properties, op.attributes) != (Attribute::EMPTY, Attribute::EMPTY) {
+        if !op.named.is_empty()
+            || (op.properties, op.attributes) != (Attribute::EMPTY, Attribute::EMPTY)
+        {
             self.settle_properties(op)?;
         }
         let mut location = Trailing::Known(op.location);
@@ -187,7 +200,10 @@ impl<'a> Parser<'a> {
     #[cold]
     fn result_count_error(&self, op: &ParsedOp, first: Operand, named: u64) -> SyntaxError {
         let (name, count) = (op.name.as_str(&self.module), op.result_types.len());
-        self.error_at(first.at as usize, format!("'{name}' has {count} result(s), but {named} are named"))
+        self.error_at(
+            first.at as usize,
+            format!("'{name}' has {count} result(s), but {named} are named"),
+        )
     }
 
     /// Gathers a known op's inherent attributes, wherever they were written, in canonical form.
@@ -218,7 +234,8 @@ impl<'a> Parser<'a> {
         let spellings = definition.hook::<Syntax>().map_or(&[][..], |syntax| &syntax.spellings);
         op.named.retain(|(name, value)| {
             let Some(property) = declared(name.as_str(module)) else { return true };
-            if let Some((_, Spelling::Enum(kind))) = spellings.iter().find(|(known, _)| *known == property.name)
+            if let Some((_, Spelling::Enum(kind))) =
+                spellings.iter().find(|(known, _)| *known == property.name)
                 && let Some(bits) = kind.value(module, *value)
             {
                 *value = kind.attribute(module, bits);

@@ -41,7 +41,10 @@ impl Parser<'_> {
             Some((alignment, data)) if alignment.count_ones() <= 1 => {
                 Ok(Resource::Blob { alignment, data: data.into() })
             }
-            _ => Err(self.error_at(at, "expected a hex blob that starts with its alignment, a power of two")),
+            _ => Err(self.error_at(
+                at,
+                "expected a hex blob that starts with its alignment, a power of two",
+            )),
         }
     }
 }

@@ -61,16 +61,16 @@ impl<'a> Parser<'a> {
         let number = self.number()?;
         let default = if number.kind == NumberKind::Float { Type::F64 } else { Type::I64 };
         let ty = self.attribute_type(ty)?.unwrap_or(default);
-        Ok(match self.scalar_words(Scalar::Number(number), ty)?[..] {
+        let words = self.scalar_words(Scalar::Number(number), ty)?;
+        Ok(match words[..] {
             [bits] => self.module.scalar_attr(ty, bits),
-            ref words => self.module.intern_attribute(AttributeKind::Wide(ty, words.into())),
+            _ => self.module.intern_attribute(AttributeKind::Wide(ty, words[..].into())),
         })
     }
 
     pub(super) fn scalar(&mut self) -> Parsed<Scalar<'a>> {
-        match self.cursor.at {
-            at if self.eat("true") => Ok(Scalar::Bool(at, true)),
-            at if self.eat("false") => Ok(Scalar::Bool(at, false)),
+        match self.peek_word() {
+            "true" | "false" => Ok(Scalar::Bool(self.cursor.at, self.word()? == "true")),
             _ => self.number().map(Scalar::Number),
         }
     }
@@ -87,9 +87,13 @@ impl<'a> Parser<'a> {
 
     pub(super) fn scalar_words(&self, scalar: Scalar<'_>, ty: Type) -> Parsed<Words> {
         let (at, words) = match (scalar, ty.kind(&self.module)) {
-            (Scalar::Bool(_, value), TypeKind::Integer(1, _)) => return Ok(smallvec![value.into()]),
+            (Scalar::Bool(_, value), TypeKind::Integer(1, _)) => {
+                return Ok(smallvec![value.into()]);
+            }
             (Scalar::Bool(at, _), _) => (at, Err("is no value of")),
-            (Scalar::Number(number), &TypeKind::Float(kind)) => (number.at, float_words(&number, kind)),
+            (Scalar::Number(number), &TypeKind::Float(kind)) => {
+                (number.at, float_words(&number, kind))
+            }
             (Scalar::Number(number), &TypeKind::Integer(width, signedness)) => {
                 (number.at, integer_words(&number, width, signedness))
             }
@@ -104,7 +108,11 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn integer_words(number: &Number<'_>, width: u32, signedness: Signedness) -> Result<Words, &'static str> {
+fn integer_words(
+    number: &Number<'_>,
+    width: u32,
+    signedness: Signedness,
+) -> Result<Words, &'static str> {
     const RANGE: &str = "is out of range for";
     if number.kind == NumberKind::Float {
         return Err("is a float, and so no value of");

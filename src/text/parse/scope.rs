@@ -66,7 +66,9 @@ impl<'a> Parser<'a> {
         let (scope, labels) = self.scopes.open.pop().expect("a scope is open");
         self.scopes.is_open[scope as usize] = false;
         match labels.iter().filter_map(|(name, label)| Some((label.used_at?, name))).min() {
-            Some((at, name)) => Err(self.error_at(at, format!("this region has no block '{name}'"))),
+            Some((at, name)) => {
+                Err(self.error_at(at, format!("this region has no block '{name}'")))
+            }
             None => Ok(()),
         }
     }
@@ -186,7 +188,12 @@ impl<'a> Parser<'a> {
 
     /// Appends to `values` those that `operands` name, which must all have the type `ty`.
     #[inline]
-    pub fn resolve_each(&mut self, operands: &[Operand], ty: Type, values: &mut Values) -> Parsed<()> {
+    pub fn resolve_each(
+        &mut self,
+        operands: &[Operand],
+        ty: Type,
+        values: &mut Values,
+    ) -> Parsed<()> {
         for &operand in operands {
             values.push(self.resolve(operand, ty)?);
         }
@@ -210,7 +217,8 @@ impl<'a> Parser<'a> {
             let Some((placeholder, at)) = self.scopes.forward.remove(&(name.name, number)) else {
                 continue;
             };
-            let value = self.resolve(Operand { number, at, ..name }, placeholder.ty(&self.module))?;
+            let value =
+                self.resolve(Operand { number, at, ..name }, placeholder.ty(&self.module))?;
             self.module.resolve_placeholder(placeholder, value);
         }
         Ok(())

@@ -3,7 +3,9 @@
 use smallvec::SmallVec;
 
 use super::{Parsed, Parser};
-use crate::ir::{Attribute, AttributeKind, DYNAMIC, FloatKind, Shape, Signedness, Type, TypeKind, Types};
+use crate::ir::{
+    Attribute, AttributeKind, DYNAMIC, FloatKind, Shape, Signedness, Type, TypeKind, Types,
+};
 
 const MAX_INTEGER_WIDTH: u32 = (1 << 24) - 1;
 /// The longest text under which a type is remembered.
@@ -63,7 +65,11 @@ impl<'a> Parser<'a> {
 
     /// Reads what follows `->`: one type, or any number of them in parentheses.
     pub fn result_types(&mut self) -> Parsed<Types> {
-        if self.at("(") { self.list("(", ")", Self::ty) } else { Ok(Types::from_elem(self.ty()?, 1)) }
+        if self.at("(") {
+            self.list("(", ")", Self::ty)
+        } else {
+            Ok(Types::from_elem(self.ty()?, 1))
+        }
     }
 
     /// Reads `-> i32` or `-> (i32, f32)`, if it comes next.
@@ -85,7 +91,9 @@ impl<'a> Parser<'a> {
             return Ok(ty);
         }
         let ty = self.nested(|parser| parser.any_type(word))?;
-        if text.ends_with(b">") && text == self.text.as_bytes()[start..self.cursor.at].trim_ascii_end() {
+        if text.ends_with(b">")
+            && text == self.text.as_bytes()[start..self.cursor.at].trim_ascii_end()
+        {
             self.known_types.insert(text, ty);
         }
         Ok(ty)
@@ -112,7 +120,8 @@ impl<'a> Parser<'a> {
         let kind = match (integer_word(word), float_word(word)) {
             (Some((digits, signedness)), _) => {
                 let width = digits.parse().ok().filter(|&width| width <= MAX_INTEGER_WIDTH);
-                let too_wide = || self.error(format!("an integer has at most {MAX_INTEGER_WIDTH} bits"));
+                let too_wide =
+                    || self.error(format!("an integer has at most {MAX_INTEGER_WIDTH} bits"));
                 TypeKind::Integer(width.ok_or_else(too_wide)?, signedness)
             }
             (_, Some(kind)) => TypeKind::Float(kind),
@@ -131,7 +140,8 @@ impl<'a> Parser<'a> {
             return Ok((inputs, self.result_types()?));
         }
         let (at, ty) = (self.cursor.at, self.ty()?);
-        let types = ty.as_function(&self.module).map(|(inputs, results)| (inputs.into(), results.into()));
+        let types =
+            ty.as_function(&self.module).map(|(inputs, results)| (inputs.into(), results.into()));
         types.ok_or_else(|| self.error_at(at, "expected a function type such as '(i32) -> f32'"))
     }
 
@@ -165,14 +175,17 @@ impl<'a> Parser<'a> {
         let is_valid = match element.kind(&self.module) {
             TypeKind::Integer(..) | TypeKind::Float(_) => true,
             TypeKind::Index | TypeKind::Opaque(_) => container != "complex",
-            TypeKind::Complex(_) | TypeKind::Vector { .. } => matches!(container, "tensor" | "memref"),
+            TypeKind::Complex(_) | TypeKind::Vector { .. } => {
+                matches!(container, "tensor" | "memref")
+            }
             TypeKind::MemRef { .. } => container == "memref",
             _ => false,
         };
         if is_valid {
             return Ok(element);
         }
-        Err(self.error_at(at, format!("a {container} cannot hold '{}'", element.display(&self.module))))
+        Err(self
+            .error_at(at, format!("a {container} cannot hold '{}'", element.display(&self.module))))
     }
 
     /// Decimal digits alone, since `0x4xf32` starts with the size 0.
@@ -238,7 +251,9 @@ impl<'a> Parser<'a> {
         if let Some(fault) = fault {
             return Err(self.error_at(at, fault));
         }
-        layout.take_if(|layout| layout.as_affine_map(&self.module).is_some_and(|map| map.is_identity()));
+        layout.take_if(|layout| {
+            layout.as_affine_map(&self.module).is_some_and(|map| map.is_identity())
+        });
         memory_space.take_if(|space| space.as_int(&self.module) == Some(0));
         Ok(TypeKind::MemRef { shape, element, layout, memory_space })
     }
@@ -260,12 +275,16 @@ impl<'a> Parser<'a> {
         use AttributeKind::{Dictionary, Integer, Opaque, String};
         let space = memory_space.map(|space| space.kind(&self.module));
         if !matches!(space, None | Some(Integer(..) | String(..) | Dictionary(_) | Opaque(..))) {
-            return Some("a memory space is an integer, a string, a dictionary or a dialect's attribute");
+            return Some(
+                "a memory space is an integer, a string, a dictionary or a dialect's attribute",
+            );
         }
         match (rank, self.layout_rank(layout?)) {
             (None, _) => Some("an unranked memref has no layout"),
             (_, None) if layout?.as_opaque(&self.module).is_none() => Some("expected a layout"),
-            (Some(rank), Some(other)) if rank != other => Some("the layout's rank is not the memref's"),
+            (Some(rank), Some(other)) if rank != other => {
+                Some("the layout's rank is not the memref's")
+            }
             _ => None,
         }
     }

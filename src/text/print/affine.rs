@@ -29,7 +29,12 @@ pub(super) fn map(
 }
 
 /// `is_tight` asks for parentheses around any operator.
-pub(super) fn expression(out: &mut dyn Write, expr: &AffineExpr, is_tight: bool, depth: usize) -> Result {
+pub(super) fn expression(
+    out: &mut dyn Write,
+    expr: &AffineExpr,
+    is_tight: bool,
+    depth: usize,
+) -> Result {
     let (operator, [left, right]) = match expr {
         Constant(value) => return write!(out, "{value}"),
         Dim(index) => return write!(out, "d{index}"),

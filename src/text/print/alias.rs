@@ -66,7 +66,9 @@ impl Item {
             },
             Self::Attribute(whole) => match whole.kind(module) {
                 AttributeKind::Array(items) => parts.extend(items.iter().map(attribute)),
-                AttributeKind::Dictionary(entries) => parts.extend(entries.iter().map(|(_, value)| attribute(value))),
+                AttributeKind::Dictionary(entries) => {
+                    parts.extend(entries.iter().map(|(_, value)| attribute(value)))
+                }
                 AttributeKind::Distinct(_, value) => parts.push(attribute(value)),
                 AttributeKind::Type(ty) => parts.push(Self::Type(*ty)),
                 _ => parts.extend(whole.ty(module).map(Self::Type)),
@@ -74,7 +76,9 @@ impl Item {
             Self::Location(location) => match &*location.kind(module) {
                 LocationKind::Name { child: Location::UNKNOWN, .. } => {}
                 LocationKind::Name { child, .. } => parts.push(Self::Location(*child)),
-                LocationKind::CallSite { callee, caller } => parts.extend([*callee, *caller].map(Self::Location)),
+                LocationKind::CallSite { callee, caller } => {
+                    parts.extend([*callee, *caller].map(Self::Location))
+                }
                 LocationKind::Fused { locations, metadata } => {
                     parts.extend(metadata.iter().map(attribute));
                     parts.extend(locations.iter().copied().map(Self::Location));
@@ -142,7 +146,8 @@ impl Collector<'_> {
 
 impl Printer<'_> {
     pub(super) fn mark(&mut self, item: Item, may_follow: bool) {
-        let item = if let Item::Attribute(whole) = item { Item::of(self.module, whole) } else { item };
+        let item =
+            if let Item::Attribute(whole) = item { Item::of(self.module, whole) } else { item };
         self.out.push(MARK);
         self.out.extend_from_slice(&(self.aliases.marks.len() as u32).to_le_bytes());
         self.aliases.marks.push((item, may_follow));
@@ -198,7 +203,10 @@ impl Printer<'_> {
         let kept: FxHashSet<_> = self.aliases.chosen.iter().map(|(item, ..)| *item).collect();
         let taken: FxHashSet<_> = module.extras.aliases.iter().map(|(name, _)| &**name).collect();
         seen.retain(|item, _| !kept.contains(item));
-        let mut sorted: Vec<_> = seen.into_iter().filter_map(|(item, seen)| Some((item, item.stem(module)?, seen))).collect();
+        let mut sorted: Vec<_> = seen
+            .into_iter()
+            .filter_map(|(item, seen)| Some((item, item.stem(module)?, seen)))
+            .collect();
         sorted.sort_by_key(|&(_, stem, seen)| (seen.depth, stem));
         let mut counts = FxHashMap::default();
         for (item, stem, seen) in sorted {

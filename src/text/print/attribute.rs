@@ -36,7 +36,8 @@ impl<'m> Printer<'m> {
     pub(super) fn item(&mut self, item: Item) -> &mut Self {
         match item.index().and_then(|index| self.cache.spans.get(index)) {
             Some(&(start, len @ 1..)) => {
-                let (text, end) = (&self.cache.bytes[start as usize..], self.out.len() + len as usize);
+                let (text, end) =
+                    (&self.cache.bytes[start as usize..], self.out.len() + len as usize);
                 match text.first_chunk::<BLOCK>() {
                     Some(block) if len as usize <= BLOCK => self.out.extend_from_slice(block),
                     _ => self.out.extend_from_slice(&text[..len as usize]),
@@ -108,7 +109,10 @@ impl<'m> Printer<'m> {
     }
 
     pub(super) fn attribute_in_full(&mut self, attribute: Attribute, with_type: bool) {
-        use AttributeKind::{Array, Dense, DenseArray, DenseResource, DenseStrings, Dictionary, Distinct, Float, Integer, Opaque, Sparse, Strided, SymbolRef, Unit, Wide};
+        use AttributeKind::{
+            Array, Dense, DenseArray, DenseResource, DenseStrings, Dictionary, Distinct, Float,
+            Integer, Opaque, Sparse, Strided, SymbolRef, Unit, Wide,
+        };
         let module = self.module;
         match attribute.kind(module) {
             Unit => self.text("unit"),
@@ -118,12 +122,18 @@ impl<'m> Printer<'m> {
             Wide(ty, words) => self.scalar(*ty, words),
             AttributeKind::String(text, _) => self.string(text),
             AttributeKind::Type(ty) => self.ty(*ty),
-            Array(items) => self.text("[").separated(items.iter().copied(), Self::short_attribute).text("]"),
+            Array(items) => {
+                self.text("[").separated(items.iter().copied(), Self::short_attribute).text("]")
+            }
             Dictionary(entries) => self.dictionary(entries),
-            SymbolRef(path) => path.iter().enumerate().fold(&mut *self, |printer, (index, name)| {
-                printer.text(if index > 0 { "::" } else { "" }).symbol_name(name.as_str(module))
-            }),
-            AttributeKind::AffineMap(map) => self.text("affine_map<").text(&map.to_string()).text(">"),
+            SymbolRef(path) => {
+                path.iter().enumerate().fold(&mut *self, |printer, (index, name)| {
+                    printer.text(if index > 0 { "::" } else { "" }).symbol_name(name.as_str(module))
+                })
+            }
+            AttributeKind::AffineMap(map) => {
+                self.text("affine_map<").text(&map.to_string()).text(">")
+            }
             AttributeKind::IntegerSet(set) => self.integer_set(set),
             Strided { strides, offset } => {
                 self.text("strided<[").separated(strides.iter().copied(), Self::size).text("]");
@@ -144,7 +154,9 @@ impl<'m> Printer<'m> {
             }
             &Distinct(id, value) => self.distinct(id, value),
             &AttributeKind::Location(location) if self.alias(Item::Location(location)) => self,
-            &AttributeKind::Location(location) => self.text("loc(").location_in_full(location).text(")"),
+            &AttributeKind::Location(location) => {
+                self.text("loc(").location_in_full(location).text(")")
+            }
             Opaque(text, _) => self.text("#").text(text),
         };
         if let Some(ty) = attribute.ty(module).filter(|_| with_type) {
@@ -163,9 +175,11 @@ impl<'m> Printer<'m> {
     }
 
     fn integer_set(&mut self, set: &crate::ir::IntegerSet) -> &mut Self {
-        let relation = |index| if set.equalities.get(index) == Some(&true) { " == 0" } else { " >= 0" };
+        let relation =
+            |index| if set.equalities.get(index) == Some(&true) { " == 0" } else { " >= 0" };
         let mut text = String::new();
-        super::affine::map(&mut text, &set.constraints, " : ", relation).expect("a string takes any text");
+        super::affine::map(&mut text, &set.constraints, " : ", relation)
+            .expect("a string takes any text");
         self.text("affine_set<").text(&text).text(">")
     }
 
@@ -173,7 +187,11 @@ impl<'m> Printer<'m> {
         let DistinctIds { numbers, are_pinned } = &mut self.distinct;
         let mentions = || self.module.opaque_texts().any(|text| text.contains("distinct["));
         let next = numbers.len();
-        let number = if *are_pinned.get_or_insert_with(mentions) { id } else { *numbers.entry(id).or_insert(next) as u64 };
+        let number = if *are_pinned.get_or_insert_with(mentions) {
+            id
+        } else {
+            *numbers.entry(id).or_insert(next) as u64
+        };
         self.text("distinct[").unsigned(number).text("]<");
         if value != Attribute::UNIT {
             self.attribute(value);
@@ -184,20 +202,26 @@ impl<'m> Printer<'m> {
     /// Prints what stands inside `loc(…)`.
     pub(super) fn location_in_full(&mut self, location: Location) -> &mut Self {
         let module = self.module;
-        let nested: fn(&mut Self, Location) -> &mut Self = |printer, inner| printer.item(Item::Location(inner));
+        let nested: fn(&mut Self, Location) -> &mut Self =
+            |printer, inner| printer.item(Item::Location(inner));
         match &*location.kind(module) {
             LocationKind::Unknown => self.text("unknown"),
             LocationKind::File(range) => {
                 self.string(range.file.as_str(module)).text(":").integer(range.start_line.into());
                 self.text(":").integer(range.start_column.into());
                 if range.end_line != range.start_line {
-                    self.text(" to ").integer(range.end_line.into()).text(":").integer(range.end_column.into());
+                    self.text(" to ")
+                        .integer(range.end_line.into())
+                        .text(":")
+                        .integer(range.end_column.into());
                 } else if range.end_column != range.start_column {
                     self.text(" to :").integer(range.end_column.into());
                 }
                 self
             }
-            LocationKind::Name { name, child: Location::UNKNOWN } => self.string(name.as_str(module)),
+            LocationKind::Name { name, child: Location::UNKNOWN } => {
+                self.string(name.as_str(module))
+            }
             LocationKind::Name { name, child } => {
                 nested(self.string(name.as_str(module)).text("("), *child).text(")")
             }

@@ -22,7 +22,9 @@ impl Printer<'_> {
             TypeKind::Integer(width @ 65.., signedness) => {
                 self.wide_integer(words, width, signedness != Signedness::Unsigned)
             }
-            TypeKind::Integer(width, Signedness::Unsigned) => self.unsigned(zero_extend(low as i64, width)),
+            TypeKind::Integer(width, Signedness::Unsigned) => {
+                self.unsigned(zero_extend(low as i64, width))
+            }
             TypeKind::Integer(width, _) => self.integer(sign_extend(low as i64, width)),
             _ => self.integer(low as i64),
         }
@@ -62,7 +64,8 @@ impl Printer<'_> {
     }
 
     fn stored_element(&mut self, ty: Type, bytes: &[u8]) -> &mut Self {
-        let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+        let word =
+            |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
         self.element(ty, &bytes.chunks(8).map(word).collect::<SmallVec<[u64; 2]>>())
     }
 
@@ -79,7 +82,9 @@ impl Printer<'_> {
     pub(super) fn elements(&mut self, dense: Attribute, allows_blob: bool) -> &mut Self {
         let module = self.module;
         match dense.kind(module) {
-            AttributeKind::DenseStrings(ty, strings) => self.nested_lists(*ty, strings.iter(), Self::string),
+            AttributeKind::DenseStrings(ty, strings) => {
+                self.nested_lists(*ty, strings.iter(), Self::string)
+            }
             AttributeKind::Dense(ty, bytes) => {
                 let element = ty.element_or_self(module);
                 let (part, parts) = element.scalar_parts(module).unwrap_or((Type::I8, 1));
@@ -89,11 +94,13 @@ impl Printer<'_> {
                     // The one index into a shape of rank 0.
                     return self.text("[[]]");
                 } else if !allows_blob || elements.len() <= MAX_LISTED {
-                    return self.nested_lists(*ty, elements, |printer, bytes| match bytes.split_at(size) {
-                        (_, []) => printer.stored_element(part, bytes),
-                        (real, imaginary) => {
-                            printer.text("(").stored_element(part, real).text(",");
-                            printer.stored_element(part, imaginary).text(")")
+                    return self.nested_lists(*ty, elements, |printer, bytes| {
+                        match bytes.split_at(size) {
+                            (_, []) => printer.stored_element(part, bytes),
+                            (real, imaginary) => {
+                                printer.text("(").stored_element(part, real).text(",");
+                                printer.stored_element(part, imaginary).text(")")
+                            }
                         }
                     });
                 } else if element.bit_width(module) != Some(1) {

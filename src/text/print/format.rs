@@ -31,7 +31,9 @@ impl Format {
     #[inline]
     fn is_present(&self, module: &Module, op: Op, element: &Element) -> bool {
         match *element {
-            Element::Operands(group) | Element::Types(group) => !self.values(module, op, group).is_empty(),
+            Element::Operands(group) | Element::Types(group) => {
+                !self.values(module, op, group).is_empty()
+            }
             Element::Property(name, _) | Element::Mixed { property: name, .. } => {
                 op.property(module, name).is_some()
             }
@@ -73,27 +75,31 @@ impl Printer<'_> {
         let module = self.module;
         let values = |group| format.values(module, op, group);
         match *element {
-            Element::FunctionType(inputs, results) => {
-                self.function_type(module.types_of(values(inputs)), module.types_of(values(results)))
-            }
+            Element::FunctionType(inputs, results) => self
+                .function_type(module.types_of(values(inputs)), module.types_of(values(results))),
             Element::Property(name, spelling) => match (op.property(module, name), spelling) {
                 (Some(value), Some(spelling)) => self.spelled(value, spelling),
                 (Some(value), None) => self.attribute(value),
                 (None, _) => {
-                    let declared = op.definition(module).map_or(&[][..], |known| known.properties());
+                    let declared =
+                        op.definition(module).map_or(&[][..], |known| known.properties());
                     let default = declared.iter().find(|known| known.name == name);
                     self.text(default.and_then(|known| known.default).unwrap_or_default())
                 }
             },
             Element::Mixed { group, property, brackets: [open, close] } => {
-                let items = op.property(module, property).and_then(|items| items.as_dense_array(module));
+                let items =
+                    op.property(module, property).and_then(|items| items.as_dense_array(module));
                 self.text(open).mixed_list(values(group), items.unwrap_or_default()).text(close)
             }
             Element::Attributes { .. } => self.attributes_with_keyword(op, &format.elided),
-            Element::Region(index) | Element::Block(index) => self.region(op.region(module, index), RegionStyle::FULL),
-            Element::Regions(first) => self.separated(&op.regions(module)[first..], |printer, &region| {
-                printer.region(region, RegionStyle::FULL)
-            }),
+            Element::Region(index) | Element::Block(index) => {
+                self.region(op.region(module, index), RegionStyle::FULL)
+            }
+            Element::Regions(first) => self
+                .separated(&op.regions(module)[first..], |printer, &region| {
+                    printer.region(region, RegionStyle::FULL)
+                }),
             Element::Successor(index) => self.successor(op.successors(module)[index]),
             Element::Custom(_, print) => {
                 print(self, op);
@@ -107,18 +113,24 @@ impl Printer<'_> {
     pub fn spelled(&mut self, value: Attribute, spelling: Spelling) -> &mut Self {
         match (spelling, value.kind(self.module)) {
             (Spelling::Unit, _) => self,
-            (Spelling::SymbolName, AttributeKind::String(name, _)) => match std::str::from_utf8(name) {
-                Ok(name) => self.symbol_name(name),
-                Err(_) => self.text("@").string(name),
-            },
+            (Spelling::SymbolName, AttributeKind::String(name, _)) => {
+                match std::str::from_utf8(name) {
+                    Ok(name) => self.symbol_name(name),
+                    Err(_) => self.text("@").string(name),
+                }
+            }
             (Spelling::Integer(_), _) => self.attribute_without_type(value),
             (Spelling::Array(_), AttributeKind::DenseArray(ty, items)) => {
                 self.text("[").array_items(*ty, items).text("]")
             }
-            (Spelling::Keyword(_, words), &AttributeKind::Integer(_, place)) if (place as usize) < words.len() => {
+            (Spelling::Keyword(_, words), &AttributeKind::Integer(_, place))
+                if (place as usize) < words.len() =>
+            {
                 self.word_or_string(words[place as usize])
             }
-            (Spelling::Enum(kind), AttributeKind::Opaque(text, _)) if text.starts_with(kind.name) => {
+            (Spelling::Enum(kind), AttributeKind::Opaque(text, _))
+                if text.starts_with(kind.name) =>
+            {
                 self.text(&text[kind.name.len()..])
             }
             _ => self.attribute(value),

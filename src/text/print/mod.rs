@@ -67,7 +67,12 @@ impl<'m> Printer<'m> {
     }
 
     /// Prints the module as a file, or any other op alone and without aliases.
-    fn run(module: &'m Module, mut options: PrintOptions, op: Op, sink: Sink<'_>) -> io::Result<()> {
+    fn run(
+        module: &'m Module,
+        mut options: PrintOptions,
+        op: Op,
+        sink: Sink<'_>,
+    ) -> io::Result<()> {
         // Custom syntax may assume that its op is valid.
         options.generic |= !options.assume_verified && module.verify().is_err();
         let mut printer = Self::new(module, options);

@@ -72,7 +72,8 @@ impl ValueNames {
     }
 
     pub(super) fn number(module: &Module, is_generic: bool) -> Self {
-        let (values, blocks) = (vec![0; Value::slot_count(module)], vec![0; Block::slot_count(module)]);
+        let (values, blocks) =
+            (vec![0; Value::slot_count(module)], vec![0; Block::slot_count(module)]);
         let mut numbering = Numbering {
             module,
             names: Self { values, blocks, long_names: IndexSet::default() },
@@ -203,7 +204,8 @@ impl Numbering<'_> {
         let (stem, here) = (text.len(), (self.open.len() - 1, self.open[self.open.len() - 1]));
         loop {
             let name = self.names.intern(text);
-            let is_visible = |&(depth, region): &(usize, Region)| self.open.get(depth) == Some(&region);
+            let is_visible =
+                |&(depth, region): &(usize, Region)| self.open.get(depth) == Some(&region);
             if !self.taken.get(&name).is_some_and(is_visible) {
                 self.taken.insert(name, here);
                 return name;

@@ -22,7 +22,8 @@ impl Printer<'_> {
             results => self.result_groups(results),
         }
         let name = op.op_name(module);
-        let definition = module.context().definitions().get(name.index()).filter(|_| !self.options.generic);
+        let definition =
+            module.context().definitions().get(name.index()).filter(|_| !self.options.generic);
         let syntax = definition.and_then(|definition| definition.hook::<Syntax>());
         match syntax {
             Some(syntax) => {
@@ -70,7 +71,9 @@ impl Printer<'_> {
         }
         self.properties(op);
         if let regions @ [_, ..] = op.regions(module) {
-            self.text(" (").separated(regions, |printer, &region| printer.hole(region, RegionStyle::FULL, true));
+            self.text(" (").separated(regions, |printer, &region| {
+                printer.hole(region, RegionStyle::FULL, true)
+            });
             self.text(")");
         }
         if op.attributes(module) != Attribute::EMPTY {
@@ -83,8 +86,11 @@ impl Printer<'_> {
     fn properties(&mut self, op: Op) {
         let (module, stored) = (self.module, op.properties(self.module));
         let declared = op.definition(module).map_or(&[][..], |definition| definition.properties());
-        let absent = declared.iter().filter(|known| known.default.is_some() && stored.get(module, known.name).is_none());
-        let mut all: SmallVec<[_; 4]> = absent.map(|known| (known.name, Err(known.default.unwrap_or_default()))).collect();
+        let absent = declared
+            .iter()
+            .filter(|known| known.default.is_some() && stored.get(module, known.name).is_none());
+        let mut all: SmallVec<[_; 4]> =
+            absent.map(|known| (known.name, Err(known.default.unwrap_or_default()))).collect();
         match stored.as_dictionary(module) {
             Some(entries) if !all.is_empty() => {
                 all.extend(entries.iter().map(|&entry| (entry.0.as_str(module), Ok(entry))));
@@ -130,9 +136,11 @@ impl Printer<'_> {
     /// Prints `4, %n`: the `items`, with the next of `values` for each that is [`DYNAMIC`].
     pub fn mixed_list(&mut self, values: &[Value], items: &[i64]) -> &mut Self {
         let mut values = values.iter();
-        self.separated(items, |printer, &item| match (item == DYNAMIC).then(|| values.next()).flatten() {
-            Some(&value) => printer.value(value),
-            None => printer.integer(item),
+        self.separated(items, |printer, &item| {
+            match (item == DYNAMIC).then(|| values.next()).flatten() {
+                Some(&value) => printer.value(value),
+                None => printer.integer(item),
+            }
         })
     }
 

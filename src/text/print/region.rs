@@ -39,7 +39,12 @@ enum Task {
     Text(usize),
     Open(Hole),
     /// Print `block` from the op `next` on, then the blocks after it, and close the region.
-    Continue { block: Block, next: Option<Op>, hidden: Option<Op>, default_dialect: &'static str },
+    Continue {
+        block: Block,
+        next: Option<Op>,
+        hidden: Option<Op>,
+        default_dialect: &'static str,
+    },
 }
 
 impl Printer<'_> {
@@ -48,21 +53,23 @@ impl Printer<'_> {
         self.hole(region, style, false)
     }
 
-    pub(super) fn hole(&mut self, region: Region, style: RegionStyle, labels_empty: bool) -> &mut Self {
+    pub(super) fn hole(
+        &mut self,
+        region: Region,
+        style: RegionStyle,
+        labels_empty: bool,
+    ) -> &mut Self {
         let at = self.out.len();
         self.holes.push(Hole { at, region, style, labels_empty, default_dialect: "" });
         self
     }
 
     /// Starts a new line, indented as the op is.
-    pub fn newline(&mut self) -> &mut Self {
-        self.text("\n").indent(self.depth)
-    }
-
-    /// The indentation stops growing where no text can nest, which keeps the output linear.
     #[inline]
-    fn indent(&mut self, depth: usize) -> &mut Self {
-        let end = self.out.len() + 2 * depth.min(MAX_REGION_DEPTH);
+    pub fn newline(&mut self) -> &mut Self {
+        self.out.push(b'\n');
+        // The indentation stops growing where no text can nest, which keeps the output linear.
+        let end = self.out.len() + 2 * self.depth.min(MAX_REGION_DEPTH);
         while self.out.len() < end {
             self.out.extend_from_slice(&[b' '; 16]);
         }
@@ -87,7 +94,9 @@ impl Printer<'_> {
                 Task::Continue { block, mut next, hidden, default_dialect } => {
                     self.default_dialect = default_dialect;
                     let mut inner = "";
-                    while let Some(op) = next.filter(|&op| self.holes.is_empty() && Some(op) != hidden) {
+                    while let Some(op) =
+                        next.filter(|&op| self.holes.is_empty() && Some(op) != hidden)
+                    {
                         if self.out.len() >= CHUNK {
                             sink(&self.out)?;
                             self.out.clear();
@@ -108,7 +117,12 @@ impl Printer<'_> {
     }
 
     /// Cuts the op that was just printed at its holes.
-    fn postpone(&mut self, default_dialect: &'static str, tasks: &mut Vec<Task>, waiting: &mut Vec<u8>) {
+    fn postpone(
+        &mut self,
+        default_dialect: &'static str,
+        tasks: &mut Vec<Task>,
+        waiting: &mut Vec<u8>,
+    ) {
         while let Some(hole) = self.holes.pop() {
             if hole.at < self.out.len() {
                 tasks.push(Task::Text(self.out.len() - hole.at));
@@ -127,11 +141,14 @@ impl Printer<'_> {
         };
         let next = block.first_op(module);
         self.text("{");
-        if (hole.style.arguments && !block.arguments(module).is_empty()) || (hole.labels_empty && next.is_none()) {
+        if (hole.style.arguments && !block.arguments(module).is_empty())
+            || (hole.labels_empty && next.is_none())
+        {
             self.newline().block_header(block);
         }
         self.depth += 1;
-        let is_hidden = |op: &Op| !hole.style.terminator && op.has_traits(module, Traits::TERMINATOR);
+        let is_hidden =
+            |op: &Op| !hole.style.terminator && op.has_traits(module, Traits::TERMINATOR);
         let hidden = block.last_op(module).filter(is_hidden);
         Some(Task::Continue { block, next, hidden, default_dialect: hole.default_dialect })
     }
@@ -144,7 +161,12 @@ impl Printer<'_> {
         };
         self.newline().block_header(block);
         self.depth += 1;
-        Some(Task::Continue { block, next: block.first_op(self.module), hidden: None, default_dialect })
+        Some(Task::Continue {
+            block,
+            next: block.first_op(self.module),
+            hidden: None,
+            default_dialect,
+        })
     }
 
     fn block_header(&mut self, block: Block) {
@@ -152,7 +174,11 @@ impl Printer<'_> {
         self.successor(block);
         if let arguments @ [_, ..] = block.arguments(module) {
             self.text("(").separated(arguments, |printer, &argument| {
-                printer.value(argument).text(": ").ty(argument.ty(module)).argument_location(argument)
+                printer
+                    .value(argument)
+                    .text(": ")
+                    .ty(argument.ty(module))
+                    .argument_location(argument)
             });
             self.text(")");
         }

@@ -23,7 +23,10 @@ impl Printer<'_> {
     }
 
     /// Prints what follows `->`: one type, or any number of them in parentheses.
-    pub fn result_types(&mut self, types: impl IntoIterator<Item = Type, IntoIter: Clone>) -> &mut Self {
+    pub fn result_types(
+        &mut self,
+        types: impl IntoIterator<Item = Type, IntoIter: Clone>,
+    ) -> &mut Self {
         let types = types.into_iter();
         let mut probe = types.clone();
         match (probe.next(), probe.next()) {
@@ -68,14 +71,19 @@ impl Printer<'_> {
             }
             TypeKind::MemRef { shape, element, layout, memory_space } => {
                 self.text("memref<").sizes(shape.as_deref(), &[]).ty(*element);
-                self.parameter(*layout, Self::attribute).parameter(*memory_space, Self::short_attribute);
+                self.parameter(*layout, Self::attribute)
+                    .parameter(*memory_space, Self::short_attribute);
                 self.text(">")
             }
             TypeKind::Opaque(text) => self.text("!").text(text),
         };
     }
 
-    fn parameter(&mut self, value: Option<Attribute>, print: fn(&mut Self, Attribute) -> &mut Self) -> &mut Self {
+    fn parameter(
+        &mut self,
+        value: Option<Attribute>,
+        print: fn(&mut Self, Attribute) -> &mut Self,
+    ) -> &mut Self {
         match value {
             Some(value) => print(self.text(", "), value),
             None => self,
