@@ -1,5 +1,9 @@
 //! Reading ops.
 
+use std::cmp::Ordering;
+
+use smallvec::SmallVec;
+
 use super::arena::handle;
 use super::pool::List;
 use super::{
@@ -308,5 +312,23 @@ impl Op {
     pub fn is_before_in_block(self, module: &Module, other: Op) -> bool {
         self.data(module).block == other.data(module).block
             && self.contents(module).order < other.contents(module).order
+    }
+
+    /// Which of two ops comes first in the text, for putting the users of a value in an order that
+    /// does not depend on its use list.
+    pub fn text_order(self, module: &Module, other: Op) -> Ordering {
+        let path = |op: Op| op.ancestors(module).collect::<SmallVec<[Op; 8]>>();
+        let (ours, theirs) = (path(self), path(other));
+        let mut levels = ours.iter().rev().zip(theirs.iter().rev());
+        let Some((&a, &b)) = levels.find(|(a, b)| a != b) else {
+            return ours.len().cmp(&theirs.len());
+        };
+        let place = |op: Op| {
+            let block = Block::at(module, op.data(module).block);
+            let region = block.parent_region(module);
+            let earlier_blocks = region.blocks(module).take_while(|&other| other != block).count();
+            (region.position(module), earlier_blocks, op.contents(module).order)
+        };
+        place(a).cmp(&place(b))
     }
 }

@@ -9,7 +9,9 @@ mod number;
 mod options;
 mod pass;
 mod pipeline;
+mod strength_reduce;
 mod strip_mine;
+mod test_new_yields;
 mod trips;
 
 pub use copies::MAX_COPIED_OPS;
@@ -17,10 +19,11 @@ pub use declined::Declined;
 pub use options::{OptionInfo, OptionValue, PassOption};
 pub use pass::{Pass, PassError, PassReport, PassRun, Remark};
 pub use pipeline::{Passes, Pipeline, PipelineError};
+pub use strength_reduce::strength_reduce;
 pub use strip_mine::{StripMined, strip_mine};
 
 /// The built-in passes, in the order in which the command lists them.
-const BUILT_IN: &[fn() -> Pass] = &[];
+const BUILT_IN: &[fn() -> Pass] = &[test_new_yields::pass, strength_reduce::pass];
 
 impl Default for Passes {
     /// The built-in passes.

@@ -1,0 +1,83 @@
+//! Times each phase in process, on one thread, and prints `phase milliseconds`: the best of three.
+//!
+//! `cargo bench --bench phases -- FILE [PHASE…]`
+
+use std::error::Error;
+use std::hint::black_box;
+use std::time::Instant;
+
+use loopwright::ir::Values;
+use loopwright::scf::{self, ForOp};
+use loopwright::transform::{Passes, Pipeline};
+use loopwright::{Context, Module, Rewriter, Source, arith};
+
+/// Works on the source or its module. A module that it returns is dropped after the clock stops.
+type Phase = fn(&str, &mut Module) -> Option<Module>;
+
+const PHASES: &[(&str, Phase)] = &[
+    ("parse", |source, _| Some(parse(source))),
+    ("verify", |_, module| done(module.verify().expect("a valid module"))),
+    ("print", |_, module| done(module.to_string())),
+    ("clone", |_, module| Some(module.clone())),
+    ("walk", |_, module| done(loops(module))),
+    ("new-yields", |_, module| done(add_yields(module))),
+    ("canonicalize", |_, module| run_pass(module, "canonicalize")),
+    ("cse", |_, module| run_pass(module, "cse")),
+    ("licm", |_, module| run_pass(module, "loop-invariant-code-motion")),
+];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    // Cargo adds `--bench`.
+    let mut arguments = std::env::args().skip(1).filter(|argument| argument != "--bench");
+    let path = arguments.next().ok_or("usage: cargo bench --bench phases -- FILE [PHASE…]")?;
+    let source = std::fs::read_to_string(path)?;
+    let wanted: Vec<String> = arguments.collect();
+    for (name, phase) in PHASES {
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            let best = (0..3).map(|_| milliseconds(&source, *phase)).fold(f64::INFINITY, f64::min);
+            println!("{name} {best:.3}");
+        }
+    }
+    Ok(())
+}
+
+fn milliseconds(source: &str, phase: Phase) -> f64 {
+    let mut module = parse(source);
+    let start = Instant::now();
+    let _product = black_box(phase(source, &mut module));
+    start.elapsed().as_secs_f64() * 1e3
+}
+
+fn done<T>(outcome: T) -> Option<Module> {
+    black_box(outcome);
+    None
+}
+
+fn parse(source: &str) -> Module {
+    Source::new("benchmark.mlir", source).parse_unverified(&Context::default()).expect("valid text")
+}
+
+fn loops(module: &Module) -> Vec<ForOp> {
+    module.root().walk_post_order(module).filter_map(|op| op.downcast(module)).collect()
+}
+
+/// Carries each init a second time, yields the doubled value for it, and erases the old loop.
+fn add_yields(module: &mut Module) -> usize {
+    let mut loops = loops(module);
+    loops.retain(|op| !op.inits(module).is_empty());
+    let rewriter = &mut Rewriter::new(module);
+    for &old in &loops {
+        let inits = Values::from_slice(old.inits(rewriter));
+        let new = scf::replace_loop_with_new_yields(rewriter, old, &inits, |b, _| {
+            Ok(b.old_yields().into_iter().map(|y| arith::addf(b, y, y)).collect::<Values>())
+        });
+        new.expect("the inits dominate their loop");
+        rewriter.erase(old).expect("the old loop is dead");
+    }
+    loops.len()
+}
+
+fn run_pass(module: &mut Module, name: &str) -> Option<Module> {
+    let pipeline = Pipeline::parse(&Passes::default(), name).expect("a built-in pass");
+    done(pipeline.run(module).expect("the pass succeeds"))
+}
