@@ -18,6 +18,7 @@ use crate::ir::{
     AttributeKind, DYNAMIC, Module, Op, OpDefinition, OpView, Property, Shape, Traits, Type, Types,
     Value, Values, Verdict,
 };
+use crate::dialect::shaped::fold;
 use crate::rewrite::Builder;
 
 pub(super) fn definitions() -> [OpDefinition; 7] {
@@ -80,6 +81,7 @@ fn define_cast() -> OpDefinition {
             }
             Ok(())
         })
+.fold(fold::cast)
 }
 
 /// Whether every memref of the type `from` fits the compatible type `to`.
@@ -156,6 +158,7 @@ fn define_subview() -> OpDefinition {
             ensure!(fits, "expects a result with the slice's strides");
             Ok(())
         })
+.fold(|m, op| slice::fold_whole(m, op, 1, op.operand(m, 0)))
 }
 
 /// Whether `reduced` is `strides` without those of some dimensions of size 1. Of several such

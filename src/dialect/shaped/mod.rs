@@ -1,6 +1,7 @@
 //! What the dialects of shaped values share.
 
 pub(super) mod elements;
+pub(super) mod fold;
 pub(super) mod layout;
 pub(super) mod query;
 pub(super) mod reshape;

@@ -2,6 +2,12 @@
 
 use super::ensure;
 use super::rules::{Family, verify_index_results, verify_indices};
+use super::fold;
+use super::reshape::output_shape;
+use super::rules::shape_of;
+use super::slice::{Slice,kept_dims};
+use crate::dialect::Mixed;
+use crate::ir::{DYNAMIC,Value};
 use crate::ir::{Module, Op, OpDefinition, Traits};
 
 /// The dimension that a `dim` asks for, if that is a constant within the rank.
@@ -22,6 +28,40 @@ pub(crate) fn define_dim(family: Family) -> OpDefinition {
             verify_indices(m, &op.operands(m)[1..], 1, "indices")?;
             verify_index_results(m, op)
         })
+.fold(|m, op| {
+ let dim = usize::try_from(op.operand(m, 1).as_constant_int(m)?).ok()?;
+ match known_size(m, op.operand(m, 0), dim)? {
+  Mixed::Static(size) => fold::to_index(m, size),
+  Mixed::Dynamic(size) => fold::to_value(m, op, size),
+ }})
+}
+
+/// The size of the dimension `dim` of `value`, as its type or the op that made it states it.
+fn known_size(m: &Module, mut value: Value, dim: usize) -> Option<Mixed> {
+    // The bound keeps a long chain of ops from making each question about it slow.
+    for _ in 0..8 {
+        let shape = shape_of(m, value);
+        if let Some(&size) = shape.get(dim).filter(|&&size| size != DYNAMIC) {
+            return Some(Mixed::Static(size));
+        }
+        let op = value.defining_op(m)?;
+        let of_operands = |first| Mixed::join(shape, &op.operands(m)[first..]).get(dim).copied();
+        value = match op.name(m).split_once('.')? {
+            ("memref", "alloc" | "alloca") | ("tensor", "empty" | "generate") => return of_operands(0),
+            ("tensor", "splat") => return of_operands(1),
+            ("memref", "subview" | "reinterpret_cast") | ("tensor", "extract_slice") => {
+                let slice = Slice::of(m, op, 1);
+                let sizes = slice.shape();
+                let kept = if sizes.len() == shape.len() { dim } else { *kept_dims(&sizes, shape)?.get(dim)? };
+                return slice.sizes.get(kept).copied();
+            }
+            ("memref" | "tensor", "expand_shape") => return output_shape(m, op).get(dim).copied(),
+            ("memref" | "tensor", "cast") | ("memref", "assume_alignment") => op.operand(m, 0),
+            ("tensor", "insert" | "insert_slice") | ("vector", "transfer_write") => op.operand(m, 1),
+            _ => return None,
+        };
+    }
+    None
 }
 
 pub(crate) fn define_rank(family: Family) -> OpDefinition {
@@ -31,4 +71,5 @@ pub(crate) fn define_rank(family: Family) -> OpDefinition {
             verify_index_results(m, op)
         },
     )
+.fold(|m, op| fold::to_index(m, op.operand(m, 0).ty(m).shape(m)?.len() as i64))
 }

@@ -15,6 +15,8 @@ use crate::dialect::{Mixed, MixedList};
 use crate::ir::{
     Attribute, DYNAMIC, Module, Op, OpDefinition, Property, Shape, Traits, Type, Value, Verdict,
 };
+use super::fold;
+use crate::ir::Folded;
 use crate::rewrite::Builder;
 
 /// For each collapsed dimension, the expanded dimensions that it stands for.
@@ -74,11 +76,28 @@ pub(crate) fn define_collapse(name: &str) -> OpDefinition {
         let is_group = |group: &Attribute| group.as_array(m).is_some_and(|g| g.iter().all(is_dim));
         groups.as_array(m).is_some_and(|groups| groups.iter().all(is_group))
     });
-    OpDefinition::new(name).arity(1, 1).traits(Traits::NO_EFFECT).property(reassociation)
+    OpDefinition::new(name).arity(1, 1).traits(Traits::NO_EFFECT).property(reassociation).fold(fold_reshape)
 }
 
 pub(crate) fn define_expand(name: &str) -> OpDefinition {
     define_collapse(name).operands(1..).property(index_list(OUTPUT_SHAPE))
+
+}
+
+/// Folds a reshape that changes nothing, or that undoes another.
+fn fold_reshape(m: &mut Module, op: Op) -> Option<Folded> {
+    let source = op.operand(m, 0);
+    fold::to_value(m, op, source).or_else(|| {
+        let inverse = source.defining_op(m)?;
+        let is_undone = match inverse.name(m).split_once('.')? {
+            ("memref" | "tensor", "expand_shape") => op.property(m, OUTPUT_SHAPE).is_none(),
+            // Dynamic sizes may be split in another way than they were merged.
+            ("memref" | "tensor", "collapse_shape") => has_static_output(m, op),
+            _ => false,
+        };
+        let is_undone = is_undone && reassociation(m, op) == reassociation(m, inverse);
+        is_undone.then(|| fold::to_value(m, op, inverse.operand(m, 0)))?
+    })
 }
 
 /// Checks that the reassociation takes the shape of `expanded` to that of `collapsed`.

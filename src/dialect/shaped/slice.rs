@@ -7,6 +7,8 @@ use super::rules::{index_list, shape_of};
 use crate::dialect::mixed::numbers;
 use crate::dialect::{Mixed, MixedList};
 use crate::ir::{DYNAMIC, Module, Op, OpDefinition, Shape, Type, Value, Verdict};
+use super::fold;
+use crate::ir::Folded;
 use crate::rewrite::Builder;
 
 /// The names of the properties that hold the offsets, the sizes and the strides.
@@ -60,7 +62,7 @@ impl Slice {
     }
 
     /// Whether this slice is the whole of the static `shape`.
-    pub(crate) fn covers(&self, m: &Module, shape: &[i64]) -> bool {
+    fn covers(&self, m: &Module, shape: &[i64]) -> bool {
         let all = |list: &MixedList, number| list.iter().all(|i| i.as_constant(m) == Some(number));
         let sizes = self.sizes.iter().map(|size| size.folded(m));
         all(&self.offsets, 0)
@@ -103,6 +105,13 @@ pub(crate) fn is_within(offset: i64, size: i64, stride: i64, extent: i64) -> boo
 pub(crate) fn define(name: &str, leading: u32) -> OpDefinition {
     let definition = OpDefinition::new(name).operand_segments(leading as usize + 3);
     LISTS.into_iter().map(index_list).fold(definition.operands(leading..), OpDefinition::property)
+
+}
+
+/// Folds an op whose slice is all of `whole` to its first operand.
+pub(crate) fn fold_whole(m: &Module, op: Op, leading: usize, whole: Value) -> Option<Folded> {
+    let folded = fold::to_value(m, op, op.operand(m, 0))?;
+    Slice::of(m, op, leading).covers(m, shape_of(m, whole)).then_some(folded)
 }
 
 /// The offsets, sizes and strides that `op` states as numbers.

@@ -3,6 +3,7 @@
 use crate::dialect::shaped::rules::{Family::Tensor, element_count, element_of, verify_indices};
 use crate::dialect::shaped::{ensure, view};
 use crate::ir::{Block, Module, Op, OpDefinition, OpView, Traits, Type, Types, Value, Values};
+use crate::dialect::shaped::fold;
 use crate::rewrite::Builder;
 
 pub(super) fn definitions() -> [OpDefinition; 5] {
@@ -59,6 +60,7 @@ fn define_from_elements() -> OpDefinition {
             Ok(())
         },
     )
+.fold(fold::to_dense)
 }
 
 view! {
@@ -90,6 +92,7 @@ fn define_splat() -> OpDefinition {
             ensure!(fits, "expects the element type");
             Ok(())
         })
+.fold(fold::to_dense)
 }
 
 view! {

@@ -3,6 +3,9 @@
 use crate::dialect::shaped::rules::{Family::Tensor, element_of, shape_of};
 use crate::dialect::shaped::{ensure, view};
 use crate::ir::{Module, OpDefinition, OpView, Traits, Value};
+use crate::dialect::shaped::fold;
+use super::{SplatOp,FromElementsOp};
+use crate::ir::{Folded,Op};
 use crate::rewrite::Builder;
 
 pub(super) fn definitions() -> [OpDefinition; 2] {
@@ -12,11 +15,8 @@ pub(super) fn definitions() -> [OpDefinition; 2] {
 /// The row-major position in `operands[0]` of the indices after it, if they are constants within
 /// its static shape.
 fn constant_position(m: &Module, operands: &[Value]) -> Option<usize> {
-    let mut dims = shape_of(m, operands[0]).iter().zip(&operands[1..]);
-    dims.try_fold(0_usize, |position, (&size, index)| {
-        let index = index.as_constant_int(m).filter(|index| (0..size).contains(index))?;
-        position.checked_mul(size as usize)?.checked_add(index as usize)
-    })
+    let indices = operands[1..].iter().map(|index| index.as_constant_int(m));
+ fold::position(shape_of(m, operands[0]), indices)
 }
 
 view! {
@@ -42,6 +42,19 @@ fn define_extract() -> OpDefinition {
         .traits(Traits::NO_EFFECT)
         .speculatable_if(|m, op| constant_position(m, op.operands(m)).is_some())
         .verify(|m, op| Tensor.verify_access(m, op.operands(m), op.result(m, 0)))
+.fold(fold_extract)
+}
+
+fn fold_extract(m: &mut Module, op: Op) -> Option<Folded> {
+    let (tensor, position) = (op.operand(m, 0), constant_position(m, op.operands(m)));
+    let source = tensor.defining_op(m)?;
+    let element = match source.name(m) {
+        SplatOp::NAME => source.operand(m, 0),
+        FromElementsOp::NAME => source.operand(m, position?),
+        InsertOp::NAME if source.operands(m)[2..] == op.operands(m)[1..] => source.operand(m, 0),
+        _ => return fold::to_element(m, op, tensor, position?),
+    };
+    fold::to_value(m, op, element)
 }
 
 view! {
@@ -73,4 +86,8 @@ fn define_insert() -> OpDefinition {
             ensure!(fits, "expects to return the type of its destination");
             Tensor.verify_access(m, &op.operands(m)[1..], op.operand(m, 0))
         })
+.fold(|m, op| {
+ let read = op.operand(m, 0).defined_by::<ExtractOp>(m)?;
+ (*read.operands(m) == op.operands(m)[1..]).then(|| fold::to_value(m, op, read.tensor(m)))?
+})
 }

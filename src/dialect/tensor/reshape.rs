@@ -8,6 +8,7 @@ use crate::dialect::shaped::rules::{
 use crate::dialect::shaped::{reshape, view};
 use crate::dialect::{Mixed, MixedList, Reassociation};
 use crate::ir::{Module, OpDefinition, OpView, Traits, Type, TypeKind, Value};
+use crate::dialect::shaped::fold;
 use crate::rewrite::Builder;
 
 pub(super) fn definitions() -> [OpDefinition; 3] {
@@ -48,6 +49,7 @@ fn define_cast() -> OpDefinition {
             Tensor.element(m, op.result(m, 0), "result")?;
             verify_compatible(m, op.operand(m, 0), op.result(m, 0))
         })
+.fold(fold::cast)
 }
 
 view! {

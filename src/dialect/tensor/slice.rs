@@ -4,6 +4,8 @@ use crate::dialect::Slice;
 use crate::dialect::shaped::rules::{Family::Tensor, shape_of, verify_same_element};
 use crate::dialect::shaped::{ensure, slice, view};
 use crate::ir::{DYNAMIC, Module, Op, OpDefinition, OpView, Traits, Value, Verdict};
+use crate::dialect::shaped::fold;
+use crate::dialect::Mixed;
 use crate::rewrite::Builder;
 
 pub(super) fn definitions() -> [OpDefinition; 3] {
@@ -51,6 +53,15 @@ fn define_extract_slice() -> OpDefinition {
             Slice::of(m, op, 1).is_surely_within(m, shape_of(m, op.operand(m, 0)))
         })
         .verify(|m, op| verify_slice(m, op, 1, op.operand(m, 0), op.result(m, 0)))
+.fold(|m, op| {
+ slice::fold_whole(m, op, 1, op.operand(m, 0)).or_else(|| {
+  let write = op.operand(m, 0).defined_by::<InsertSliceOp>(m)?;
+  let slice = write.slice(m).folded(m);
+  // A stride of 0 writes one element several times.
+  let is_intact = slice.strides.iter().all(|stride| matches!(stride, Mixed::Static(1..)));
+  let is_same = is_intact && slice == Slice::of(m, op, 1).folded(m);
+  is_same.then(|| fold::to_value(m, op, write.source(m)))?
+ })})
 }
 
 view! {
@@ -84,6 +95,13 @@ fn define_insert_slice() -> OpDefinition {
             ensure!(fits, "expects to return the type of its destination");
             verify_slice(m, op, 2, op.operand(m, 1), op.operand(m, 0))
         })
+.fold(|m, op| {
+ let (source, dest) = (op.operand(m, 0), op.operand(m, 1));
+ slice::fold_whole(m, op, 2, dest).or_else(|| {
+  let slice = Slice::of(m, op, 2).folded(m);
+  let is_put_back = source.defined_by::<ExtractSliceOp>(m).is_some_and(|read| read.source(m) == dest && read.slice(m).folded(m) == slice);
+  (is_put_back || slice.sizes.contains(&Mixed::Static(0))).then(|| fold::to_value(m, op, dest))?
+ })})
 }
 
 view! {

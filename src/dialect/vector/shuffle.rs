@@ -10,6 +10,8 @@ use crate::dialect::shaped::rules::{
 use crate::dialect::shaped::{ensure, view};
 use crate::dialect::{Mixed, MixedList};
 use crate::ir::{DYNAMIC, Module, Op, OpDefinition, OpView, Traits, Type, Value, Verdict};
+use crate::dialect::shaped::fold;
+use crate::ir::Folded;
 use crate::rewrite::Builder;
 
 const POSITION: &str = "static_position";
@@ -45,6 +47,7 @@ fn define_broadcast() -> OpDefinition {
         ensure!(fits, "expects each size of its source to be 1 or that of the result");
         verify_same_element(m, source, result)
     })
+.fold(|m, op| fold::to_value(m, op, op.operand(m, 0)).or_else(|| fold::to_dense(m, op)))
 }
 
 /// Checks a position in `whole`, where the index -1 stands for poison.
@@ -98,6 +101,22 @@ fn define_extract() -> OpDefinition {
         .verify(|m, op| {
             verify_position(m, op, op.operand(m, 0), op.result(m, 0), &op.operands(m)[1..])
         })
+.fold(fold_extract)
+}
+
+fn fold_extract(m: &mut Module, op: Op) -> Option<Folded> {
+    let (vector, position) = (op.operand(m, 0), ExtractOp::wrap(op).position(m));
+    if position.is_empty() && op.result(m, 0).ty(m) == vector.ty(m) {
+        return fold::to_value(m, op, vector);
+    }
+    let source = vector.defining_op(m)?;
+    let is_inserted = source.downcast::<InsertOp>(m).is_some_and(|it| it.position(m) == position);
+    if is_inserted || source.is::<BroadcastOp>(m) {
+        return fold::to_value(m, op, source.operand(m, 0));
+    }
+    let shape = Some(shape_of(m, vector)).filter(|shape| shape.len() == position.len())?;
+    let position = fold::position(shape, position.iter().map(|index| index.as_constant(m)))?;
+    fold::to_element(m, op, vector, position)
 }
 
 view! {
@@ -156,6 +175,7 @@ fn define_shape_cast() -> OpDefinition {
         ensure!(scalable(source) == scalable(result), "must keep the number of scalable sizes");
         verify_same_element(m, source, result)
     })
+.fold(fold::cast)
 }
 
 view! {
@@ -195,4 +215,8 @@ fn define_transpose() -> OpDefinition {
             ensure!(fits, "expects a result with the permuted shape");
             verify_same_element(m, source, result)
         })
+.fold(|m, op| {
+ let is_identity = TransposeOp::wrap(op).permutation(m).is_sorted();
+ is_identity.then(|| fold::to_value(m, op, op.operand(m, 0)))?
+})
 }

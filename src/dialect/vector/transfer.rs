@@ -11,6 +11,7 @@ use crate::ir::{
     AffineExpr, AffineMap, Attribute, Effect, EffectList, Module, Op, OpDefinition, OpView,
     Property, Type, TypeKind, Value, Values, Verdict,
 };
+use crate::dialect::shaped::fold;
 use crate::rewrite::{Builder, NewOp};
 
 pub(super) fn definitions() -> [OpDefinition; 2] {
@@ -212,6 +213,12 @@ fn define_read() -> OpDefinition {
             ensure!(fits, "expects padding of its base's element type");
             Ok(())
         })
+.fold(|m, op| {
+ let write = op.operand(m, 0).defined_by::<TransferWriteOp>(m)?;
+ let transfer = write.transfer(m);
+ let is_whole = transfer.mask.is_none() && !transfer.in_bounds.contains(&false);
+ (is_whole && transfer == Transfer::of(m, op, 1)).then(|| fold::to_value(m, op, write.value(m)))?
+})
 }
 
 view! {
