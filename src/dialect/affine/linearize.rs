@@ -10,6 +10,8 @@ use crate::ir::{
     Attribute, DYNAMIC, Module, Op, OpDefinition, OpView, Property, Traits, Type, Types, Value,
     Values, Verdict,
 };
+use crate::text::Spelling;
+use crate::text::Syntax;
 use crate::rewrite::Builder;
 
 const BASIS: &str = "static_basis";
@@ -67,6 +69,8 @@ fn define_linearize() -> OpDefinition {
             verify_indices(m, indices, indices.len(), "indices")?;
             verify_basis(m, op, op.operand_segment(m, 1), indices.len())
         })
+.with(Syntax::format("indices*: index, basis*: index -> linear", "(`disjoint` $disjoint^)? ` ` `[` $indices `]` `by` mixed-paren($basis, \
+             $static_basis) attr-dict `:` type($linear)").spell("disjoint", Spelling::Unit))
 }
 
 view! {
@@ -108,4 +112,5 @@ fn define_delinearize() -> OpDefinition {
             ensure!(is_valid, "expects a basis of positive sizes");
             verify_basis(m, op, &op.operands(m)[1..], op.results(m).len())
         })
+.with(Syntax::format("linear: index, basis*: index -> indices*", "$linear `into` mixed-paren($basis, $static_basis) attr-dict `:` type($indices)"))
 }

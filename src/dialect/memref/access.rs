@@ -7,6 +7,8 @@ use crate::dialect::shaped::rules::{
 };
 use crate::dialect::shaped::{ensure, keywords, view};
 use crate::ir::{Attribute, Effect, Module, OpDefinition, OpView, Property, Type, Value};
+use crate::text::Spelling;
+use crate::text::Syntax;
 use crate::rewrite::Builder;
 
 pub(super) fn definitions() -> [OpDefinition; 4] {
@@ -37,6 +39,7 @@ fn define_load() -> OpDefinition {
         .property(ALIGNMENT)
         .effects(|m, op| smallvec![Effect::Read(op.operand(m, 0))])
         .verify(|m, op| MemRef.verify_access(m, op.operands(m), op.result(m, 0)))
+.with(Syntax::format("memref, indices*: index -> value: element(memref)", "$memref `[` $indices `]` attr-dict `:` type($memref)"))
 }
 
 view! {
@@ -63,6 +66,7 @@ fn define_store() -> OpDefinition {
         .property(ALIGNMENT)
         .effects(|m, op| smallvec![Effect::Write(op.operand(m, 1))])
         .verify(|m, op| MemRef.verify_access(m, &op.operands(m)[1..], op.operand(m, 0)))
+.with(Syntax::format("value: element(memref), memref, indices*: index", "$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)"))
 }
 
 keywords! {
@@ -135,6 +139,8 @@ fn define_atomic_rmw() -> OpDefinition {
             ensure!(kind.accepts(m, ty), "cannot apply '{}' to this type", kind.keyword());
             Ok(())
         })
+.with(Syntax::format("value, memref, indices*: index -> old", "$kind $value `,` $memref `[` $indices `]` attr-dict `:` `(` type($value) `,` \
+             type($memref) `)` `->` type($old)").spell("kind", Spelling::Keyword(Type::I64, AtomicKind::KEYWORDS)))
 }
 
 view! {
@@ -161,4 +167,5 @@ fn define_copy() -> OpDefinition {
             MemRef.element(m, op.operand(m, 1), "target")?;
             verify_compatible(m, op.operand(m, 0), op.operand(m, 1))
         })
+.with(Syntax::format("source, target", "$source `,` $target attr-dict `:` type($source) `to` type($target)"))
 }

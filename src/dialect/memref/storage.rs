@@ -10,11 +10,13 @@ use crate::ir::{
     Attribute, AttributeKind, DYNAMIC, Effect, Module, Op, OpDefinition, OpView, Property,
     SymbolTables, Traits, Type, Value, Verdict,
 };
+use crate::text::{Spelling,Parser,ParsedOp,Parsed,Printer};
+use crate::text::Syntax;
 use crate::rewrite::Builder;
 
 pub(super) fn definitions() -> [OpDefinition; 5] {
     [
-        define_allocation(AllocOp::NAME).verify(verify_allocation),
+        define_allocation(AllocOp::NAME, &["alloc"]).verify(verify_allocation),
         define_alloca(),
         define_dealloc(),
         define_global(),
@@ -35,12 +37,13 @@ pub fn alloc(b: &mut Builder, ty: Type, dynamic_sizes: &[Value]) -> Value {
     b.op(AllocOp::NAME).operand_segments(&[dynamic_sizes, &[]]).value(ty)
 }
 
-fn define_allocation(name: &str) -> OpDefinition {
+fn define_allocation(name: &str, result_name: &'static [&str]) -> OpDefinition {
     OpDefinition::new(name)
         .operand_segments(2)
         .results(1..=1)
         .property(ALIGNMENT)
         .effects(|m, op| smallvec![Effect::Allocate(op.result(m, 0))])
+.with(Syntax::format("sizes*: index, symbols*: index -> memref", "`(` $sizes `)` (`` `[` $symbols^ `]`)? attr-dict `:` type($memref)").named(result_name))
 }
 
 fn verify_allocation(m: &Module, op: Op) -> Verdict {
@@ -70,7 +73,7 @@ pub fn alloca(b: &mut Builder, ty: Type, dynamic_sizes: &[Value]) -> Value {
 }
 
 fn define_alloca() -> OpDefinition {
-    define_allocation(AllocaOp::NAME).verify(|m, op| {
+    define_allocation(AllocaOp::NAME, &["alloca"]).verify(|m, op| {
         let may_be_scope = |op: Op| op.has_traits(m, Traits::ALLOCATION_SCOPE) || op.is_opaque(m);
         ensure!(op.ancestors(m).any(may_be_scope), "must be in an allocation scope");
         verify_allocation(m, op)
@@ -95,6 +98,7 @@ fn define_dealloc() -> OpDefinition {
         .arity(1, 0)
         .effects(|m, op| smallvec![Effect::Free(op.operand(m, 0))])
         .verify(|m, op| MemRef.element(m, op.operand(m, 0), "operand").map(drop))
+.with(Syntax::format("memref", "$memref attr-dict `:` type($memref)"))
 }
 
 view! {
@@ -149,6 +153,8 @@ fn define_global() -> OpDefinition {
             ensure!(fits, "expects an initial value with its shape and element type");
             Ok(())
         })
+.with(Syntax::format("", "($sym_visibility^)? (`constant` $constant^)? $sym_name `:` custom(contents, $type, \
+             $initial_value) attr-dict").spell("constant", Spelling::Unit).spell("sym_name", Spelling::SymbolName).directive("contents", parse_contents, print_contents))
 }
 
 fn is_static_memref(m: &Module, ty: Type) -> bool {
@@ -189,4 +195,5 @@ fn define_get_global() -> OpDefinition {
             ensure!(global.ty(m) == op.result(m, 0).ty(m), "expects the type of '{name}'");
             Ok(())
         })
+.with(Syntax::format("-> memref", "$name `:` type($memref) attr-dict"))
 }

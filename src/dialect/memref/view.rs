@@ -19,6 +19,9 @@ use crate::ir::{
     Value, Values, Verdict,
 };
 use crate::dialect::shaped::fold;
+use crate::dialect::shaped::conversion_syntax;
+use crate::text::Spelling;
+use crate::text::Syntax;
 use crate::rewrite::Builder;
 
 pub(super) fn definitions() -> [OpDefinition; 7] {
@@ -82,6 +85,7 @@ fn define_cast() -> OpDefinition {
             Ok(())
         })
 .fold(fold::cast)
+.with(conversion_syntax().named(&["cast"]))
 }
 
 /// Whether every memref of the type `from` fits the compatible type `to`.
@@ -159,6 +163,7 @@ fn define_subview() -> OpDefinition {
             Ok(())
         })
 .fold(|m, op| slice::fold_whole(m, op, 1, op.operand(m, 0)))
+.with(slice::taking_syntax().named(&["subview"]))
 }
 
 /// Whether `reduced` is `strides` without those of some dimensions of size 1. Of several such
@@ -216,6 +221,9 @@ fn define_reinterpret_cast() -> OpDefinition {
             Ok(())
         },
     )
+.with(Syntax::format(slice::TAKING, "$source `to` `offset` `` `:` mixed($offsets, $static_offsets) `,` `sizes` `` `:` \
+             mixed($sizes, $static_sizes) `,` `strides` `` `:` mixed($strides, $static_strides) \
+             attr-dict `:` type($source) `to` type($result)").named(&["reinterpret_cast"]))
 }
 
 view! {
@@ -274,7 +282,7 @@ fn expanded_layout(source: StridedLayout, groups: &[Range<usize>], sizes: &[i64]
 }
 
 fn define_expand_shape() -> OpDefinition {
-    reshape::define_expand(ExpandShapeOp::NAME).speculatable_if(reshape::has_static_output).verify(
+    reshape::define_expand(ExpandShapeOp::NAME, &["expand_shape"]).speculatable_if(reshape::has_static_output).verify(
         |m, op| {
             let (source, result) = verify_view(m, op)?;
             verify_strided(m, source, "source")?;
@@ -332,7 +340,7 @@ fn collapsed_layout(
 }
 
 fn define_collapse_shape() -> OpDefinition {
-    reshape::define_collapse(CollapseShapeOp::NAME)
+    reshape::define_collapse(CollapseShapeOp::NAME, &["collapse_shape"])
         .speculatable_if(|m, op| explicit_layout(m, op.operand(m, 0).ty(m)).is_none())
         .verify(|m, op| {
             let (source, result) = verify_view(m, op)?;
@@ -368,6 +376,7 @@ fn define_assume_alignment() -> OpDefinition {
             is_power_of_two(int_of_type(m, bytes, Type::I32))
         }))
         .verify(verify_same_memrefs)
+.with(Syntax::format("source -> result: source", "$source `,` $alignment attr-dict `:` type($source)").spell("alignment", Spelling::Integer(Type::I32)).named(&["assume_align"]))
 }
 
 fn verify_same_memrefs(m: &Module, op: Op) -> Verdict {
@@ -393,4 +402,5 @@ fn define_distinct_objects() -> OpDefinition {
         .results(1..)
         .traits(Traits::NO_EFFECT)
         .verify(verify_same_memrefs)
+.with(Syntax::format("memrefs* -> results*: memrefs", "$memrefs attr-dict `:` type($memrefs)"))
 }

@@ -8,6 +8,13 @@ pub(super) mod reshape;
 pub(super) mod rules;
 pub(super) mod slice;
 
+use crate::text::Syntax;
+
+/// The syntax `%source : from to result`.
+pub(super) fn conversion_syntax() -> Syntax {
+    Syntax::format("source -> result", "$source attr-dict `:` type($source) `to` type($result)")
+}
+
 /// Declares a typed view together with an accessor for each of its parts.
 macro_rules! view {
     ($(#[$doc:meta])* $view:ident = $name:literal, |$module:ident, $op:ident| {

@@ -8,6 +8,7 @@ use super::rules::shape_of;
 use super::slice::{Slice,kept_dims};
 use crate::dialect::Mixed;
 use crate::ir::{DYNAMIC,Value};
+use crate::text::Syntax;
 use crate::ir::{Module, Op, OpDefinition, Traits};
 
 /// The dimension that a `dim` asks for, if that is a constant within the rank.
@@ -34,6 +35,7 @@ pub(crate) fn define_dim(family: Family) -> OpDefinition {
   Mixed::Static(size) => fold::to_index(m, size),
   Mixed::Dynamic(size) => fold::to_value(m, op, size),
  }})
+.with(Syntax::format("source, dim: index -> size: index", "attr-dict $source `,` $dim `:` type($source)").named(&["dim"]))
 }
 
 /// The size of the dimension `dim` of `value`, as its type or the op that made it states it.
@@ -72,4 +74,5 @@ pub(crate) fn define_rank(family: Family) -> OpDefinition {
         },
     )
 .fold(|m, op| fold::to_index(m, op.operand(m, 0).ty(m).shape(m)?.len() as i64))
+.with(Syntax::format("source -> rank: index", "$source attr-dict `:` type($source)").named(if family == Family::Tensor { &["rank"] } else { &[] }))
 }

@@ -17,6 +17,7 @@ use crate::ir::{
 };
 use super::fold;
 use crate::ir::Folded;
+use crate::text::Syntax;
 use crate::rewrite::Builder;
 
 /// For each collapsed dimension, the expanded dimensions that it stands for.
@@ -70,18 +71,21 @@ pub(crate) fn build(
     op.property("reassociation", groups).property(OUTPUT_SHAPE, numbers).value(ty)
 }
 
-pub(crate) fn define_collapse(name: &str) -> OpDefinition {
+pub(crate) fn define_collapse(name: &str, result_name: &'static [&str]) -> OpDefinition {
     let reassociation = Property::required("reassociation", |m, groups| {
         let is_dim = |&dim: &Attribute| int_of_type(m, dim, Type::I64).is_some();
         let is_group = |group: &Attribute| group.as_array(m).is_some_and(|g| g.iter().all(is_dim));
         groups.as_array(m).is_some_and(|groups| groups.iter().all(is_group))
     });
     OpDefinition::new(name).arity(1, 1).traits(Traits::NO_EFFECT).property(reassociation).fold(fold_reshape)
+.with(Syntax::format("source -> result", "$source $reassociation attr-dict `:` type($source) `into` type($result)").named(result_name))
 }
 
-pub(crate) fn define_expand(name: &str) -> OpDefinition {
-    define_collapse(name).operands(1..).property(index_list(OUTPUT_SHAPE))
+pub(crate) fn define_expand(name: &str, result_name: &'static [&str]) -> OpDefinition {
+    define_collapse(name, result_name).operands(1..).property(index_list(OUTPUT_SHAPE))
 
+.with(Syntax::format("source, sizes*: index -> result", "$source $reassociation `output_shape` mixed($sizes, $static_output_shape) \
+             attr-dict `:` type($source) `into` type($result)").named(result_name))
 }
 
 /// Folds a reshape that changes nothing, or that undoes another.

@@ -9,6 +9,7 @@ use crate::dialect::{Mixed, MixedList};
 use crate::ir::{DYNAMIC, Module, Op, OpDefinition, Shape, Type, Value, Verdict};
 use super::fold;
 use crate::ir::Folded;
+use crate::text::Syntax;
 use crate::rewrite::Builder;
 
 /// The names of the properties that hold the offsets, the sizes and the strides.
@@ -106,7 +107,15 @@ pub(crate) fn define(name: &str, leading: u32) -> OpDefinition {
     let definition = OpDefinition::new(name).operand_segments(leading as usize + 3);
     LISTS.into_iter().map(index_list).fold(definition.operands(leading..), OpDefinition::property)
 
+
 }
+
+/// The operands and the result of an op that takes a slice of its source.
+pub(crate) const TAKING: &str = "source, offsets*: index, sizes*: index, strides*: index -> result";
+
+/// The syntax of such an op.
+pub(crate) fn taking_syntax() -> Syntax { Syntax::format(TAKING, "$source `` mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) \
+             mixed($strides, $static_strides) attr-dict `:` type($source) `to` type($result)") }
 
 /// Folds an op whose slice is all of `whole` to its first operand.
 pub(crate) fn fold_whole(m: &Module, op: Op, leading: usize, whole: Value) -> Option<Folded> {

@@ -4,6 +4,7 @@ use crate::dialect::shaped::rules::{Family::Tensor, element_count, element_of, v
 use crate::dialect::shaped::{ensure, view};
 use crate::ir::{Block, Module, Op, OpDefinition, OpView, Traits, Type, Types, Value, Values};
 use crate::dialect::shaped::fold;
+use crate::text::Syntax;
 use crate::rewrite::Builder;
 
 pub(super) fn definitions() -> [OpDefinition; 5] {
@@ -35,6 +36,7 @@ fn define_empty() -> OpDefinition {
         .traits(Traits::NO_EFFECT)
         .speculatable_if(|m, op| has_valid_sizes(m, op, 0))
         .verify(|m, op| Tensor.verify_dynamic_sizes(m, op, op.operands(m)))
+.with(Syntax::format("sizes*: index -> tensor", "`(` $sizes `)` attr-dict `:` type($tensor)"))
 }
 
 view! {
@@ -61,6 +63,7 @@ fn define_from_elements() -> OpDefinition {
         },
     )
 .fold(fold::to_dense)
+.with(Syntax::format("elements*: element(tensor) -> tensor", "$elements attr-dict `:` type($tensor)").named(&["from_elements"]))
 }
 
 view! {
@@ -93,6 +96,7 @@ fn define_splat() -> OpDefinition {
             Ok(())
         })
 .fold(fold::to_dense)
+.with(Syntax::format("value: element(tensor), sizes*: index -> tensor", "$value (`[` $sizes^ `]`)? attr-dict `:` type($tensor)").named(&["splat"]))
 }
 
 view! {
@@ -139,6 +143,7 @@ fn define_generate() -> OpDefinition {
             ensure!(fits, "expects its body to end in a 'tensor.yield' of the element type");
             Ok(())
         })
+.with(Syntax::format("sizes*: index -> tensor", "$sizes region attr-dict `:` type($tensor)").named(&["generated"]))
 }
 
 view! {
@@ -157,4 +162,5 @@ fn define_yield() -> OpDefinition {
         ensure!(fits, "must be in a 'tensor.generate' or a 'tensor.pad'");
         Ok(())
     })
+.with(Syntax::format("value", "$value attr-dict `:` type($value)"))
 }

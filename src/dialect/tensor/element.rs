@@ -6,6 +6,7 @@ use crate::ir::{Module, OpDefinition, OpView, Traits, Value};
 use crate::dialect::shaped::fold;
 use super::{SplatOp,FromElementsOp};
 use crate::ir::{Folded,Op};
+use crate::text::Syntax;
 use crate::rewrite::Builder;
 
 pub(super) fn definitions() -> [OpDefinition; 2] {
@@ -43,6 +44,7 @@ fn define_extract() -> OpDefinition {
         .speculatable_if(|m, op| constant_position(m, op.operands(m)).is_some())
         .verify(|m, op| Tensor.verify_access(m, op.operands(m), op.result(m, 0)))
 .fold(fold_extract)
+.with(Syntax::format("tensor, indices*: index -> value: element(tensor)", "$tensor `[` $indices `]` attr-dict `:` type($tensor)").named(&["extracted"]))
 }
 
 fn fold_extract(m: &mut Module, op: Op) -> Option<Folded> {
@@ -90,4 +92,5 @@ fn define_insert() -> OpDefinition {
  let read = op.operand(m, 0).defined_by::<ExtractOp>(m)?;
  (*read.operands(m) == op.operands(m)[1..]).then(|| fold::to_value(m, op, read.tensor(m)))?
 })
+.with(Syntax::format("value: element(dest), dest, indices*: index -> result: dest", "$value `into` $dest `[` $indices `]` attr-dict `:` type($dest)").named(&["inserted"]))
 }

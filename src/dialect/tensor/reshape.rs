@@ -9,6 +9,7 @@ use crate::dialect::shaped::{reshape, view};
 use crate::dialect::{Mixed, MixedList, Reassociation};
 use crate::ir::{Module, OpDefinition, OpView, Traits, Type, TypeKind, Value};
 use crate::dialect::shaped::fold;
+use crate::dialect::shaped::conversion_syntax;
 use crate::rewrite::Builder;
 
 pub(super) fn definitions() -> [OpDefinition; 3] {
@@ -50,6 +51,7 @@ fn define_cast() -> OpDefinition {
             verify_compatible(m, op.operand(m, 0), op.result(m, 0))
         })
 .fold(fold::cast)
+.with(conversion_syntax().named(&["cast"]))
 }
 
 view! {
@@ -76,7 +78,7 @@ pub fn expand_shape(
 }
 
 fn define_expand_shape() -> OpDefinition {
-    reshape::define_expand(ExpandShapeOp::NAME).speculatable_if(reshape::has_static_output).verify(
+    reshape::define_expand(ExpandShapeOp::NAME, &["expanded"]).speculatable_if(reshape::has_static_output).verify(
         |m, op| {
             reshape::verify(m, op, Tensor, op.operand(m, 0), op.result(m, 0))?;
             reshape::verify_output_shape(m, op)
@@ -102,7 +104,7 @@ pub fn collapse_shape(b: &mut Builder, source: Value, groups: &[Range<usize>]) -
 }
 
 fn define_collapse_shape() -> OpDefinition {
-    reshape::define_collapse(CollapseShapeOp::NAME)
+    reshape::define_collapse(CollapseShapeOp::NAME, &["collapsed"])
         .traits(Traits::PURE)
         .verify(|m, op| reshape::verify(m, op, Tensor, op.result(m, 0), op.operand(m, 0)))
 }

@@ -6,6 +6,7 @@ use crate::dialect::shaped::{ensure, slice, view};
 use crate::ir::{DYNAMIC, Module, Op, OpDefinition, OpView, Traits, Value, Verdict};
 use crate::dialect::shaped::fold;
 use crate::dialect::Mixed;
+use crate::text::Syntax;
 use crate::rewrite::Builder;
 
 pub(super) fn definitions() -> [OpDefinition; 3] {
@@ -17,7 +18,12 @@ fn verify_slice(m: &Module, op: Op, leading: usize, whole: Value, part: Value) -
     Tensor.ranked(m, part, "slice")?;
     verify_same_element(m, whole, part)?;
     slice::verify(m, op, leading, whole, part)
+
 }
+
+const INSERTION: &str = "$source `into` $dest `` mixed($offsets, $static_offsets) mixed($sizes, \
+    $static_sizes) mixed($strides, $static_strides) attr-dict `:` type($source) `into` \
+    type($dest)";
 
 view! {
     /// `tensor.extract_slice`: a slice of a tensor.
@@ -62,6 +68,7 @@ fn define_extract_slice() -> OpDefinition {
   let is_same = is_intact && slice == Slice::of(m, op, 1).folded(m);
   is_same.then(|| fold::to_value(m, op, write.source(m)))?
  })})
+.with(slice::taking_syntax().named(&["extracted_slice"]))
 }
 
 view! {
@@ -102,6 +109,7 @@ fn define_insert_slice() -> OpDefinition {
   let is_put_back = source.defined_by::<ExtractSliceOp>(m).is_some_and(|read| read.source(m) == dest && read.slice(m).folded(m) == slice);
   (is_put_back || slice.sizes.contains(&Mixed::Static(0))).then(|| fold::to_value(m, op, dest))?
  })})
+.with(Syntax::format("source, dest, offsets*: index, sizes*: index, strides*: index -> result: dest", INSERTION).named(&["inserted_slice"]))
 }
 
 view! {
@@ -136,4 +144,5 @@ fn define_parallel_insert_slice() -> OpDefinition {
             ensure!(fits, "must be in an 'scf.forall.in_parallel'");
             verify_slice(m, op, 2, op.operand(m, 1), op.operand(m, 0))
         })
+.with(Syntax::format("source, dest, offsets*: index, sizes*: index, strides*: index", INSERTION))
 }

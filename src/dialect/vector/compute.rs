@@ -1,9 +1,11 @@
 //! Ops that compute the elements of vectors.
 
-use super::keyword_position;
+
 use crate::dialect::shaped::rules::{Family::Vector, element_of};
 use crate::dialect::shaped::{ensure, keywords, view};
 use crate::ir::{Attribute, Module, OpDefinition, OpView, Property, Traits, Type, Value};
+use crate::text::{Spelling,Enumeration};
+use crate::text::Syntax;
 use crate::rewrite::Builder;
 
 pub(super) fn definitions() -> [OpDefinition; 3] {
@@ -22,6 +24,7 @@ fn define_step() -> OpDefinition {
         ensure!(shape.len() == 1 && element == Type::INDEX, "expects one dimension of 'index'");
         Ok(())
     })
+.with(Syntax::format("-> vector", "attr-dict `:` type($vector)"))
 }
 
 /// `lhs * rhs + addend` on vectors of floats, rounded once.
@@ -37,6 +40,7 @@ fn define_fma() -> OpDefinition {
         ensure!(op.operand_types(m).all(|ty| ty == result.ty(m)), "expects one type throughout");
         Ok(())
     })
+.with(Syntax::format("lhs, rhs: lhs, addend: lhs -> result: lhs", "$lhs `,` $rhs `,` $addend attr-dict `:` type($lhs)"))
 }
 
 keywords! {
@@ -48,9 +52,11 @@ keywords! {
     }
 }
 
+static KIND: Enumeration = Enumeration::cases("vector.kind", CombiningKind::KEYWORDS);
+
 impl CombiningKind {
     fn from_attribute(m: &Module, kind: Attribute) -> Option<Self> {
-        Some(Self::ALL[keyword_position(m, kind, "kind", Self::KEYWORDS)?])
+        Some(Self::ALL[KIND.value(m, kind)? as usize])
     }
 
     /// Whether it can combine elements of the type `ty`.
@@ -83,7 +89,7 @@ pub fn reduction(
     vector: Value,
     accumulator: Option<Value>,
 ) -> Value {
-    let kind = b.opaque_attr(&format!("vector.kind<{}>", kind.keyword()));
+    let kind = KIND.attribute(b, kind as u32);
     let element = element_of(b, vector);
     let op = b.op(ReductionOp::NAME).property("kind", kind);
     op.operands(&[vector]).operands(accumulator.as_slice()).value(element)
@@ -110,4 +116,6 @@ fn define_reduction() -> OpDefinition {
             ensure!(kind.accepts(m, element), "cannot apply '{}' to this type", kind.keyword());
             Ok(())
         })
+.with(Syntax::format("vector, accumulator?: result -> result", "$kind `,` $vector (`,` $accumulator^)? (`fastmath` `` $fastmath^)? attr-dict `:` \
+             type($vector) `into` type($result)").spell("kind", Spelling::Enum(&KIND)))
 }

@@ -9,6 +9,7 @@ use crate::dialect::shaped::rules::{
 };
 use crate::dialect::shaped::{ensure, view};
 use crate::ir::{Effect, Module, OpDefinition, OpView, Type, Value, Verdict};
+use crate::text::Syntax;
 use crate::rewrite::Builder;
 
 pub(super) fn definitions() -> [OpDefinition; 2] {
@@ -52,6 +53,7 @@ fn define_load() -> OpDefinition {
         .property(ALIGNMENT)
         .effects(|m, op| smallvec![Effect::Read(op.operand(m, 0))])
         .verify(|m, op| verify_access(m, op.operands(m), op.result(m, 0)))
+.with(Syntax::format("base, indices*: index -> vector", "$base `[` $indices `]` attr-dict `:` type($base) `,` type($vector)"))
 }
 
 view! {
@@ -78,4 +80,5 @@ fn define_store() -> OpDefinition {
         .property(ALIGNMENT)
         .effects(|m, op| smallvec![Effect::Write(op.operand(m, 1))])
         .verify(|m, op| verify_access(m, &op.operands(m)[1..], op.operand(m, 0)))
+.with(Syntax::format("vector, base, indices*: index", "$vector `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($vector)"))
 }

@@ -17,7 +17,7 @@ pub use transfer::{Transfer, TransferReadOp, TransferWriteOp, transfer_read, tra
 
 use smallvec::SmallVec;
 
-use crate::ir::{Attribute, Module, OpDefinition, Type, TypeKind};
+use crate::ir::{Module, OpDefinition, Type, TypeKind};
 
 pub(super) fn definitions() -> impl Iterator<Item = OpDefinition> {
     let values = shuffle::definitions().into_iter().chain(compute::definitions());
@@ -36,11 +36,4 @@ fn dims(m: &Module, ty: Type) -> SmallVec<[Dim; 4]> {
 fn vector_of(dims: impl IntoIterator<Item = Dim>, element: Type) -> TypeKind {
     let (shape, scalable) = dims.into_iter().unzip();
     TypeKind::Vector { shape, scalable, element }
-}
-
-/// The place among `keywords` of the one in the attribute `#vector.name<keyword>`.
-fn keyword_position(m: &Module, value: Attribute, name: &str, keywords: &[&str]) -> Option<usize> {
-    let text = value.as_opaque(m)?.strip_prefix("vector.")?.strip_prefix(name)?;
-    let keyword = text.strip_prefix('<')?.strip_suffix('>')?.trim();
-    keywords.iter().position(|&known| known == keyword)
 }

@@ -2,12 +2,14 @@
 
 use smallvec::smallvec;
 
-use super::keyword_position;
+
 use crate::dialect::shaped::{ensure, view};
 use crate::ir::{AttributeKind, Effect, OpDefinition, OpView, Property, Value};
+use crate::text::{Spelling,Enumeration};
+use crate::text::Syntax;
 use crate::rewrite::Builder;
 
-const PUNCTUATION: &[&str] = &["newline", "no_punctuation", "comma", "open", "close"];
+static PUNCTUATION: Enumeration = Enumeration::cases("vector.punctuation", &["no_punctuation", "newline", "comma", "open", "close"]);
 
 view! {
     /// `vector.print`: prints a scalar, a vector, a string or punctuation.
@@ -30,7 +32,7 @@ pub fn print_str(b: &mut Builder, text: &str) -> PrintOp {
 
 pub(super) fn define() -> OpDefinition {
     let punctuation = Property::optional("punctuation", |m, punctuation| {
-        keyword_position(m, punctuation, "punctuation", PUNCTUATION).is_some()
+        PUNCTUATION.value(m, punctuation).is_some()
     });
     OpDefinition::new(PrintOp::NAME)
         .operands(..=1)
@@ -47,4 +49,6 @@ pub(super) fn define() -> OpDefinition {
             ensure!(fits, "prints a string with no value and no punctuation");
             Ok(())
         })
+.with(Syntax::format("source?", "($source^ `:` type($source))? (`str` $stringLiteral^)? (`punctuation` \
+             $punctuation^)? attr-dict").spell("punctuation", Spelling::Enum(&PUNCTUATION)))
 }

@@ -12,6 +12,9 @@ use crate::dialect::{Mixed, MixedList};
 use crate::ir::{DYNAMIC, Module, Op, OpDefinition, OpView, Traits, Type, Value, Verdict};
 use crate::dialect::shaped::fold;
 use crate::ir::Folded;
+use crate::dialect::shaped::conversion_syntax;
+use crate::text::Spelling;
+use crate::text::Syntax;
 use crate::rewrite::Builder;
 
 const POSITION: &str = "static_position";
@@ -48,6 +51,7 @@ fn define_broadcast() -> OpDefinition {
         verify_same_element(m, source, result)
     })
 .fold(|m, op| fold::to_value(m, op, op.operand(m, 0)).or_else(|| fold::to_dense(m, op)))
+.with(conversion_syntax())
 }
 
 /// Checks a position in `whole`, where the index -1 stands for poison.
@@ -102,6 +106,8 @@ fn define_extract() -> OpDefinition {
             verify_position(m, op, op.operand(m, 0), op.result(m, 0), &op.operands(m)[1..])
         })
 .fold(fold_extract)
+.with(Syntax::format("source, indices*: index -> result", "$source `` mixed($indices, $static_position) attr-dict `:` type($result) `from` \
+             type($source)"))
 }
 
 fn fold_extract(m: &mut Module, op: Op) -> Option<Folded> {
@@ -150,6 +156,8 @@ fn define_insert() -> OpDefinition {
             ensure!(fits, "expects to return the type of its destination");
             verify_position(m, op, dest, op.operand(m, 0), &op.operands(m)[2..])
         })
+.with(Syntax::format("value, dest, indices*: index -> result: dest", "$value `,` $dest mixed($indices, $static_position) attr-dict `:` type($value) \
+             `into` type($dest)"))
 }
 
 view! {
@@ -176,6 +184,7 @@ fn define_shape_cast() -> OpDefinition {
         verify_same_element(m, source, result)
     })
 .fold(fold::cast)
+.with(conversion_syntax())
 }
 
 view! {
@@ -219,4 +228,5 @@ fn define_transpose() -> OpDefinition {
  let is_identity = TransposeOp::wrap(op).permutation(m).is_sorted();
  is_identity.then(|| fold::to_value(m, op, op.operand(m, 0)))?
 })
+.with(Syntax::format("source -> result", "$source `,` $permutation attr-dict `:` type($source) `to` type($result)").spell("permutation", Spelling::Array(Type::I64)))
 }
