@@ -5,14 +5,17 @@
 use crate::dialect::mixed::numbers;
 use crate::dialect::shaped::rules::{index_list, verify_index_results, verify_indices};
 use crate::dialect::shaped::{ensure, view};
+use crate::dialect::shaped::{fold, run};
 use crate::dialect::{Mixed, MixedList};
+use crate::interp::{Datum, Fault};
 use crate::ir::{
     Attribute, DYNAMIC, Module, Op, OpDefinition, OpView, Property, Traits, Type, Types, Value,
     Values, Verdict,
 };
+use crate::ir::{FoldResult, Shape};
+use crate::rewrite::Builder;
 use crate::text::Spelling;
 use crate::text::Syntax;
-use crate::rewrite::Builder;
 
 const BASIS: &str = "static_basis";
 
@@ -69,8 +72,52 @@ fn define_linearize() -> OpDefinition {
             verify_indices(m, indices, indices.len(), "indices")?;
             verify_basis(m, op, op.operand_segment(m, 1), indices.len())
         })
-.with(Syntax::format("indices*: index, basis*: index -> linear", "(`disjoint` $disjoint^)? ` ` `[` $indices `]` `by` mixed-paren($basis, \
-             $static_basis) attr-dict `:` type($linear)").spell("disjoint", Spelling::Unit))
+        .with(
+            Syntax::format(
+                "indices*: index, basis*: index -> linear",
+                "(`disjoint` $disjoint^)? ` ` `[` $indices `]` `by` mixed-paren($basis, \
+             $static_basis) attr-dict `:` type($linear)",
+            )
+            .spell("disjoint", Spelling::Unit),
+        )
+        .fold(|m, op| {
+            let view = LinearizeIndexOp::wrap(op);
+            if let [only] = *view.indices(m) {
+                return fold::to_value(m, op, only);
+            }
+            let indices = constants(m, view.indices(m).iter().map(|&index| index.into()))?;
+            let linear = linearize(&indices, &constants(m, view.basis(m))?, view.is_disjoint(m))?;
+            fold::to_index(m, linear)
+        })
+        .with(run::prepared(
+            |m, op| {
+                let view = LinearizeIndexOp::wrap(op);
+                (view.indices(m).len(), Shape::from(numbers(m, op, BASIS)), view.is_disjoint(m))
+            },
+            |step, (count, basis, is_disjoint)| {
+                let operands = step
+                    .ints(0..*count)
+                    .and_then(|it| Ok((it, run::resolve(step, *count, basis)?)));
+                let linear = operands
+                    .ok()
+                    .and_then(|(indices, basis)| linearize(&indices, &basis, *is_disjoint));
+                Ok(linear.map(|linear| linear as u64))
+            },
+        ))
+}
+
+fn constants(m: &Module, list: impl IntoIterator<Item = Mixed>) -> Option<Shape> {
+    list.into_iter().map(|item| item.as_constant(m)).collect()
+}
+
+/// `None` is poison, for indices that break their promise to be disjoint.
+fn linearize(indices: &[i64], basis: &[i64], is_disjoint: bool) -> Option<i64> {
+    let (outer, inner) = indices.split_at(indices.len() - basis.len());
+    let mut digits = inner.iter().zip(basis).zip(outer.len()..);
+    digits.try_fold(outer.first().copied().unwrap_or(0), |linear, ((&index, &size), place)| {
+        let is_within = size >= 0 && index < size && (index >= 0 || place == 0);
+        (is_within || !is_disjoint).then(|| linear.wrapping_mul(size).wrapping_add(index))
+    })
 }
 
 view! {
@@ -112,5 +159,45 @@ fn define_delinearize() -> OpDefinition {
             ensure!(is_valid, "expects a basis of positive sizes");
             verify_basis(m, op, &op.operands(m)[1..], op.results(m).len())
         })
-.with(Syntax::format("linear: index, basis*: index -> indices*", "$linear `into` mixed-paren($basis, $static_basis) attr-dict `:` type($indices)"))
+        .with(Syntax::format(
+            "linear: index, basis*: index -> indices*",
+            "$linear `into` mixed-paren($basis, $static_basis) attr-dict `:` type($indices)",
+        ))
+        .fold(|m, op| {
+            let (view, count) = (DelinearizeIndexOp::wrap(op), op.results(m).len());
+            if count == 1 {
+                return fold::to_value(m, op, view.linear_index(m));
+            }
+            let linear = view.linear_index(m).as_constant_int(m).filter(|_| count > 0)?;
+            let indices = delinearize(linear, &constants(m, view.basis(m))?, count).ok()?;
+            Some(
+                indices
+                    .iter()
+                    .map(|&it| FoldResult::Constant(m.int_attr(Type::INDEX, it)))
+                    .collect(),
+            )
+        })
+        .with(run::prepared(
+            |m, op| (op.results(m).len(), Shape::from(numbers(m, op, BASIS))),
+            |step, (count, basis)| {
+                let (linear, basis) = (step.scalar(0), run::resolve(step, 1, basis)?);
+                let indices = delinearize(linear.unwrap_or(0) as i64, &basis, *count)?;
+                Ok(Vec::from_iter(
+                    indices.iter().map(|&index| Datum::from(linear.map(|_| index as u64))),
+                ))
+            },
+        ))
+}
+
+/// The `count` indices. The outermost takes what the others leave, whatever its size.
+fn delinearize(mut linear: i64, basis: &[i64], count: usize) -> Result<Shape, Fault> {
+    run::expect(basis.iter().all(|&size| size > 0), "a size of the basis is not positive")?;
+    let mut indices = Shape::from_elem(0, count);
+    if let Some((outermost, inner)) = indices.split_first_mut() {
+        for (index, &size) in inner.iter_mut().rev().zip(basis.iter().rev()) {
+            (*index, linear) = (linear.rem_euclid(size), linear.div_euclid(size));
+        }
+        *outermost = linear;
+    }
+    Ok(indices)
 }

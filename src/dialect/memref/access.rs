@@ -5,11 +5,14 @@ use smallvec::smallvec;
 use crate::dialect::shaped::rules::{
     ALIGNMENT, Family::MemRef, NONTEMPORAL, element_of, int_of_type, verify_compatible,
 };
+use crate::dialect::shaped::run;
 use crate::dialect::shaped::{ensure, keywords, view};
+use crate::interp::{Fault, Function, Looseness, Meaning, Operation, Step, Translator};
+use crate::ir::Op;
 use crate::ir::{Attribute, Effect, Module, OpDefinition, OpView, Property, Type, Value};
+use crate::rewrite::Builder;
 use crate::text::Spelling;
 use crate::text::Syntax;
-use crate::rewrite::Builder;
 
 pub(super) fn definitions() -> [OpDefinition; 4] {
     [define_load(), define_store(), define_atomic_rmw(), define_copy()]
@@ -39,7 +42,11 @@ fn define_load() -> OpDefinition {
         .property(ALIGNMENT)
         .effects(|m, op| smallvec![Effect::Read(op.operand(m, 0))])
         .verify(|m, op| MemRef.verify_access(m, op.operands(m), op.result(m, 0)))
-.with(Syntax::format("memref, indices*: index -> value: element(memref)", "$memref `[` $indices `]` attr-dict `:` type($memref)"))
+        .with(Syntax::format(
+            "memref, indices*: index -> value: element(memref)",
+            "$memref `[` $indices `]` attr-dict `:` type($memref)",
+        ))
+        .with(run::load())
 }
 
 view! {
@@ -66,7 +73,14 @@ fn define_store() -> OpDefinition {
         .property(ALIGNMENT)
         .effects(|m, op| smallvec![Effect::Write(op.operand(m, 1))])
         .verify(|m, op| MemRef.verify_access(m, &op.operands(m)[1..], op.operand(m, 0)))
-.with(Syntax::format("value: element(memref), memref, indices*: index", "$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)"))
+        .with(Syntax::format(
+            "value: element(memref), memref, indices*: index",
+            "$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)",
+        ))
+        .with(Meaning::translate(|t, op| {
+            let (m, op) = (t.module(), StoreOp::wrap(op));
+            t.store(op.value(m), op.memref(m), op.indices(m))
+        }))
 }
 
 keywords! {
@@ -81,6 +95,27 @@ keywords! {
 impl AtomicKind {
     fn from_attribute(m: &Module, number: Attribute) -> Option<Self> {
         Self::ALL.get(usize::try_from(int_of_type(m, number, Type::I64)?).ok()?).copied()
+    }
+
+    fn function(self) -> Option<Function> {
+        Some(match self {
+            Self::Assign => return None,
+            Self::AddF => Function::AddF,
+            Self::AddI => Function::Add,
+            Self::AndI => Function::And,
+            Self::MaximumF => Function::MaximumF,
+            Self::MaxNumF => Function::MaxNumF,
+            Self::MaxS => Function::MaxS,
+            Self::MaxU => Function::MaxU,
+            Self::MinimumF => Function::MinimumF,
+            Self::MinNumF => Function::MinNumF,
+            Self::MinS => Function::MinS,
+            Self::MinU => Function::MinU,
+            Self::MulF => Function::MulF,
+            Self::MulI => Function::Mul,
+            Self::OrI => Function::Or,
+            Self::XorI => Function::Xor,
+        })
     }
 
     /// Whether it can combine elements of the type `ty`.
@@ -139,8 +174,34 @@ fn define_atomic_rmw() -> OpDefinition {
             ensure!(kind.accepts(m, ty), "cannot apply '{}' to this type", kind.keyword());
             Ok(())
         })
-.with(Syntax::format("value, memref, indices*: index -> old", "$kind $value `,` $memref `[` $indices `]` attr-dict `:` `(` type($value) `,` \
-             type($memref) `)` `->` type($old)").spell("kind", Spelling::Keyword(Type::I64, AtomicKind::KEYWORDS)))
+        .with(
+            Syntax::format(
+                "value, memref, indices*: index -> old",
+                "$kind $value `,` $memref `[` $indices `]` attr-dict `:` `(` type($value) `,` \
+             type($memref) `)` `->` type($old)",
+            )
+            .spell("kind", Spelling::Keyword(Type::I64, AtomicKind::KEYWORDS)),
+        )
+        .with(Meaning::translate(translate_atomic_rmw))
+}
+
+fn translate_atomic_rmw(t: &mut Translator, op: Op) -> Result<(), Fault> {
+    let m = t.module();
+    let (kind, element) = (AtomicRmwOp::wrap(op).kind(m), run::numeric_kind(m, op.result(m, 0))?);
+    let operation = kind.function().map(|function| Operation::new(function, element));
+    let among_equals = match kind {
+        _ if op.is_used(m) => Looseness::ORDER,
+        AtomicKind::Assign => Looseness::ORDER,
+        AtomicKind::AddF | AtomicKind::MulF => Looseness::FLOAT_ORDER,
+        _ => Looseness::empty(),
+    };
+    t.evaluate(move |step| {
+        let (value, view) = (step.scalar(0), step.view(1)?);
+        let cell = view.locate(&step.ints(2..step.operand_count())?)?;
+        let update = |old| operation.map_or(Ok(value), |operation| operation.apply(&[old, value]));
+        step.atomic(view.buffer, cell, (kind as u32, among_equals), update)
+    });
+    Ok(())
 }
 
 view! {
@@ -167,5 +228,20 @@ fn define_copy() -> OpDefinition {
             MemRef.element(m, op.operand(m, 1), "target")?;
             verify_compatible(m, op.operand(m, 0), op.operand(m, 1))
         })
-.with(Syntax::format("source, target", "$source `,` $target attr-dict `:` type($source) `to` type($target)"))
+        .with(Syntax::format(
+            "source, target",
+            "$source `,` $target attr-dict `:` type($source) `to` type($target)",
+        ))
+        .with(Meaning::evaluate(run_copy))
+}
+
+/// Everything is read before anything is written, so the two may overlap.
+fn run_copy(step: &mut Step) -> Result<(), Fault> {
+    let (source, target) = (step.view(0)?, step.view(1)?);
+    run::expect(source.sizes == target.sizes, "the shapes differ")?;
+    let mut elements = Vec::with_capacity(step.reserve(&source.sizes)?);
+    for cell in source.cells() {
+        elements.push(step.read(source.buffer, cell)?);
+    }
+    target.cells().zip(elements).try_for_each(|(cell, it)| step.write(target.buffer, cell, it))
 }

@@ -4,19 +4,23 @@ use smallvec::smallvec;
 
 use crate::dialect::mixed::count_dynamic;
 use crate::dialect::shaped::layout::explicit_layout;
+use crate::dialect::shaped::rules::shape_of;
 use crate::dialect::shaped::rules::{ALIGNMENT, Family::MemRef, verify_indices};
+use crate::dialect::shaped::run;
 use crate::dialect::shaped::{ensure, view};
+use crate::interp::{Global, Initial, Meaning, Storage};
+use crate::ir::Shape;
 use crate::ir::{
     Attribute, AttributeKind, DYNAMIC, Effect, Module, Op, OpDefinition, OpView, Property,
     SymbolTables, Traits, Type, Value, Verdict,
 };
-use crate::text::{Spelling,Parser,ParsedOp,Parsed,Printer};
-use crate::text::Syntax;
 use crate::rewrite::Builder;
+use crate::text::Syntax;
+use crate::text::{Parsed, ParsedOp, Parser, Printer, Spelling};
 
 pub(super) fn definitions() -> [OpDefinition; 5] {
     [
-        define_allocation(AllocOp::NAME, &["alloc"]).verify(verify_allocation),
+        define_allocation(AllocOp::NAME, &["alloc"], Storage::Heap).verify(verify_allocation),
         define_alloca(),
         define_dealloc(),
         define_global(),
@@ -37,13 +41,25 @@ pub fn alloc(b: &mut Builder, ty: Type, dynamic_sizes: &[Value]) -> Value {
     b.op(AllocOp::NAME).operand_segments(&[dynamic_sizes, &[]]).value(ty)
 }
 
-fn define_allocation(name: &str, result_name: &'static [&str]) -> OpDefinition {
+fn define_allocation(name: &str, result_name: &'static [&str], storage: Storage) -> OpDefinition {
     OpDefinition::new(name)
         .operand_segments(2)
         .results(1..=1)
         .property(ALIGNMENT)
         .effects(|m, op| smallvec![Effect::Allocate(op.result(m, 0))])
-.with(Syntax::format("sizes*: index, symbols*: index -> memref", "`(` $sizes `)` (`` `[` $symbols^ `]`)? attr-dict `:` type($memref)").named(result_name))
+        .with(
+            Syntax::format(
+                "sizes*: index, symbols*: index -> memref",
+                "`(` $sizes `)` (`` `[` $symbols^ `]`)? attr-dict `:` type($memref)",
+            )
+            .named(result_name),
+        )
+        .with(Meaning::evaluate(move |step| {
+            let m = step.module();
+            let result = step.op().result(m, 0);
+            let sizes = run::resolve(step, 0, shape_of(m, result))?;
+            step.allocate(result.ty(m), &sizes, storage)
+        }))
 }
 
 fn verify_allocation(m: &Module, op: Op) -> Verdict {
@@ -73,7 +89,7 @@ pub fn alloca(b: &mut Builder, ty: Type, dynamic_sizes: &[Value]) -> Value {
 }
 
 fn define_alloca() -> OpDefinition {
-    define_allocation(AllocaOp::NAME, &["alloca"]).verify(|m, op| {
+    define_allocation(AllocaOp::NAME, &["alloca"], Storage::Stack).verify(|m, op| {
         let may_be_scope = |op: Op| op.has_traits(m, Traits::ALLOCATION_SCOPE) || op.is_opaque(m);
         ensure!(op.ancestors(m).any(may_be_scope), "must be in an allocation scope");
         verify_allocation(m, op)
@@ -98,7 +114,8 @@ fn define_dealloc() -> OpDefinition {
         .arity(1, 0)
         .effects(|m, op| smallvec![Effect::Free(op.operand(m, 0))])
         .verify(|m, op| MemRef.element(m, op.operand(m, 0), "operand").map(drop))
-.with(Syntax::format("memref", "$memref attr-dict `:` type($memref)"))
+        .with(Syntax::format("memref", "$memref attr-dict `:` type($memref)"))
+        .with(Meaning::evaluate(|step| step.deallocate(step.view(0)?.buffer)))
 }
 
 view! {
@@ -155,6 +172,43 @@ fn define_global() -> OpDefinition {
         })
 .with(Syntax::format("", "($sym_visibility^)? (`constant` $constant^)? $sym_name `:` custom(contents, $type, \
              $initial_value) attr-dict").spell("constant", Spelling::Unit).spell("sym_name", Spelling::SymbolName).directive("contents", parse_contents, print_contents))
+.with(Meaning::global(|m, op| {
+ let op = GlobalOp::wrap(op);
+ let initial = match op.initial_value(m) {
+  None => Initial::External,
+  Some(Attribute::UNIT) => Initial::Uninitialized,
+  Some(elements) => Initial::Elements(elements),
+ };
+ Global { ty: op.ty(m), initial, is_constant: op.is_constant(m) }
+}))
+}
+
+/// Reads `memref<2xf32> = dense<1.0>`, in which the value's type is implied.
+fn parse_contents(p: &mut Parser, op: &mut ParsedOp) -> Parsed<()> {
+    let (at, ty) = (p.position(), p.ty()?);
+    if !is_static_memref(p.module(), ty) {
+        return Err(p.error_at(at, "expected a memref type of static shape"));
+    }
+    let m = p.module();
+    let (shape, element) = (Shape::from(ty.shape(m).unwrap_or_default()), ty.element_or_self(m));
+    let (tensor, ty) = (m.tensor_type(&shape, element), m.type_attr(ty));
+    p.set_property(op, "type", ty);
+    if p.eat("=") {
+        let value =
+            if p.eat("uninitialized") { Attribute::UNIT } else { p.attribute_of_type(tensor)? };
+        p.set_property(op, "initial_value", value);
+    }
+    Ok(())
+}
+
+fn print_contents(p: &mut Printer, op: Op) {
+    let (m, op) = (p.module(), GlobalOp::wrap(op));
+    p.ty(op.ty(m));
+    match op.initial_value(m) {
+        None => p,
+        Some(Attribute::UNIT) => p.text(" = uninitialized"),
+        Some(elements) => p.text(" = ").attribute_without_type(elements),
+    };
 }
 
 fn is_static_memref(m: &Module, ty: Type) -> bool {
@@ -195,5 +249,10 @@ fn define_get_global() -> OpDefinition {
             ensure!(global.ty(m) == op.result(m, 0).ty(m), "expects the type of '{name}'");
             Ok(())
         })
-.with(Syntax::format("-> memref", "$name `:` type($memref) attr-dict"))
+        .with(Syntax::format("-> memref", "$name `:` type($memref) attr-dict"))
+        .with(Meaning::translate(|t, _| {
+            let global = t.resolve("name")?;
+            t.evaluate(move |step| step.global(global));
+            Ok(())
+        }))
 }

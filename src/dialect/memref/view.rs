@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use crate::dialect::shaped::conversion_syntax;
+use crate::dialect::shaped::fold;
 use crate::dialect::shaped::layout::{
     StridedLayout, add, explicit_layout, memref_like, multiply, verify_same_memory_space,
     verify_strided,
@@ -12,17 +14,17 @@ use crate::dialect::shaped::rules::{
     Family::MemRef, implies, int_of_type, is_power_of_two, may_be_equal, shape_of,
     shape_surely_fits, verify_compatible, verify_same_element,
 };
+use crate::dialect::shaped::run;
 use crate::dialect::shaped::{ensure, reshape, slice, view};
 use crate::dialect::{Mixed, MixedList, Reassociation, Slice};
+use crate::interp::{Datum, Fault, Meaning, Step, View, row_major};
 use crate::ir::{
     AttributeKind, DYNAMIC, Module, Op, OpDefinition, OpView, Property, Shape, Traits, Type, Types,
     Value, Values, Verdict,
 };
-use crate::dialect::shaped::fold;
-use crate::dialect::shaped::conversion_syntax;
+use crate::rewrite::Builder;
 use crate::text::Spelling;
 use crate::text::Syntax;
-use crate::rewrite::Builder;
 
 pub(super) fn definitions() -> [OpDefinition; 7] {
     [
@@ -46,6 +48,21 @@ fn verify_view(m: &Module, op: Op) -> Result<(Value, Value), String> {
     Ok((source, result))
 }
 
+/// As [`run::prepared`], for an op that makes a view from its first operand, or poison from poison.
+fn viewing<P: 'static>(
+    prepare: fn(&Module, Op) -> P,
+    run: fn(&Step, &View, &P) -> Result<View, Fault>,
+) -> Meaning {
+    Meaning::translate(move |t, op| {
+        let plan = prepare(t.module(), op);
+        t.evaluate(move |step| match step.operand(0) {
+            Datum::View(source) => run(step, &source, &plan).map(Datum::from),
+            _ => Ok(Datum::Poison),
+        });
+        Ok(())
+    })
+}
+
 view! {
     /// `memref.cast`: the same view, under a type that states more or less about it.
     CastOp = "memref.cast", |module, op| {
@@ -63,7 +80,10 @@ fn define_cast() -> OpDefinition {
     OpDefinition::new(CastOp::NAME)
         .arity(1, 1)
         .traits(Traits::NO_EFFECT)
-        .speculatable_if(|m, op| surely_fits(m, op.operand(m, 0).ty(m), op.result(m, 0).ty(m)))
+        .speculatable_if(|m, op| {
+            let (from, to) = (op.operand(m, 0).ty(m), op.result(m, 0).ty(m));
+            shape_surely_fits(m, from, to) && layout_surely_fits(m, from, to)
+        })
         .verify(|m, op| {
             let (source, result) = verify_view(m, op)?;
             verify_compatible(m, source, result)?;
@@ -84,22 +104,64 @@ fn define_cast() -> OpDefinition {
             }
             Ok(())
         })
-.fold(fold::cast)
-.with(conversion_syntax().named(&["cast"]))
+        .fold(fold::cast)
+        .with(conversion_syntax().named(&["cast"]))
+        .with(viewing(
+            |m, op| Claims::new(m, op, Some(op.operand(m, 0).ty(m))),
+            |step, source, claims| claims.check(step, source.clone()),
+        ))
 }
 
-/// Whether every memref of the type `from` fits the compatible type `to`.
-fn surely_fits(m: &Module, from: Type, to: Type) -> bool {
-    let layout_fits = || {
+/// What the type of an op's result says about its layout, and the run has yet to check.
+struct Claims {
+    layout: Option<StridedLayout>,
+    is_row_major: bool,
+}
+
+impl Claims {
+    /// The claims beyond those of the type `known`.
+    fn new(m: &Module, op: Op, known: Option<Type>) -> Self {
+        let ty = op.result(m, 0).ty(m);
+        let mut layout = StridedLayout::of(m, ty)
+            .filter(|_| !known.is_some_and(|known| layout_surely_fits(m, known, ty)));
+        let is_row_major = layout.is_some() && explicit_layout(m, ty).is_none();
+        // The machine lays out a buffer whose layout is a map in its own way.
+        if let (Some(layout), Some(known)) =
+            (&mut layout, known.and_then(|ty| StridedLayout::of(m, ty)))
+        {
+            let claims = layout.strides.iter_mut().chain([&mut layout.offset]);
+            let pairs = claims.zip(known.strides.into_iter().chain([known.offset]));
+            pairs
+                .filter(|(claim, known)| **claim == *known)
+                .for_each(|(claim, _)| *claim = DYNAMIC);
+        }
+        Self { layout, is_row_major }
+    }
+
+    fn check(&self, step: &Step, view: View) -> Result<View, Fault> {
+        run::expect_result_shape(step, &view.clone().into())?;
+        if let Some(layout) = self.layout.as_ref().filter(|_| !view.sizes.contains(&0)) {
+            let claimed = if self.is_row_major { &row_major(&view.sizes) } else { &layout.strides };
+            let fits =
+                |dim: usize| view.sizes[dim] == 1 || may_be_equal(claimed[dim], view.strides[dim]);
+            let fits = (0..claimed.len()).all(fits) && may_be_equal(layout.offset, view.offset);
+            run::expect(fits, "the layout does not fit the type of the result")?;
+        }
+        Ok(view)
+    }
+}
+
+/// Whether every memref of the type `from` has a layout that fits the compatible type `to`.
+fn layout_surely_fits(m: &Module, from: Type, to: Type) -> bool {
+    let is_implied = || {
         let (known, claimed) = (StridedLayout::of(m, from)?, StridedLayout::of(m, to)?);
         // The identity layout also makes a claim about the strides that it leaves dynamic.
         let is_stated = explicit_layout(m, to).is_some() || !claimed.strides.contains(&DYNAMIC);
         let offset_fits = implies(&[known.offset], &[claimed.offset]);
         Some(is_stated && offset_fits && implies(&known.strides, &claimed.strides))
     };
-    let is_same = explicit_layout(m, from) == explicit_layout(m, to);
-    shape_surely_fits(m, from, to)
-        && (to.shape(m).is_none() || is_same || layout_fits() == Some(true))
+    let is_same = from.shape(m).is_some() && explicit_layout(m, from) == explicit_layout(m, to);
+    to.shape(m).is_none() || is_same || is_implied() == Some(true)
 }
 
 view! {
@@ -162,8 +224,17 @@ fn define_subview() -> OpDefinition {
             ensure!(fits, "expects a result with the slice's strides");
             Ok(())
         })
-.fold(|m, op| slice::fold_whole(m, op, 1, op.operand(m, 0)))
-.with(slice::taking_syntax().named(&["subview"]))
+        .fold(|m, op| slice::fold_whole(m, op, 1, op.operand(m, 0)))
+        .with(slice::taking_syntax().named(&["subview"]))
+        .with(viewing(slice::Plan::taking, |step, source, plan| {
+            let (offset, sizes, strides) = plan.locate(step, &source.sizes, &source.strides)?;
+            Ok(View {
+                buffer: source.buffer,
+                offset: source.offset.wrapping_add(offset),
+                sizes,
+                strides,
+            })
+        }))
 }
 
 /// Whether `reduced` is `strides` without those of some dimensions of size 1. Of several such
@@ -209,8 +280,10 @@ pub fn reinterpret_cast(
 }
 
 fn define_reinterpret_cast() -> OpDefinition {
-    slice::define(ReinterpretCastOp::NAME, 1).results(1..=1).traits(Traits::NO_EFFECT).verify(
-        |m, op| {
+    slice::define(ReinterpretCastOp::NAME, 1)
+        .results(1..=1)
+        .traits(Traits::NO_EFFECT)
+        .verify(|m, op| {
             let (_, result) = verify_view(m, op)?;
             let (layout, shape) = (verify_strided(m, result, "result")?, shape_of(m, result));
             slice::verify_lists(m, op, 1, [1, shape.len(), shape.len()])?;
@@ -219,11 +292,26 @@ fn define_reinterpret_cast() -> OpDefinition {
             ensure!(implies(offset, &[layout.offset]), "expects a result with its offset");
             ensure!(implies(strides, &layout.strides), "expects a result with its strides");
             Ok(())
-        },
-    )
-.with(Syntax::format(slice::TAKING, "$source `to` `offset` `` `:` mixed($offsets, $static_offsets) `,` `sizes` `` `:` \
+        })
+        .with(
+            Syntax::format(
+                slice::TAKING,
+                "$source `to` `offset` `` `:` mixed($offsets, $static_offsets) `,` `sizes` `` `:` \
              mixed($sizes, $static_sizes) `,` `strides` `` `:` mixed($strides, $static_strides) \
-             attr-dict `:` type($source) `to` type($result)").named(&["reinterpret_cast"]))
+             attr-dict `:` type($source) `to` type($result)",
+            )
+            .named(&["reinterpret_cast"]),
+        )
+        .with(viewing(
+            |m, op| (slice::static_lists(m, op).concat(), Claims::new(m, op, None)),
+            |step, source, (numbers, claims)| {
+                let numbers = run::resolve(step, 1, numbers)?;
+                let (sizes, strides) = numbers[1..].split_at(numbers.len() / 2);
+                let (sizes, strides) = (sizes.into(), strides.into());
+                claims
+                    .check(step, View { buffer: source.buffer, offset: numbers[0], sizes, strides })
+            },
+        ))
 }
 
 view! {
@@ -282,8 +370,9 @@ fn expanded_layout(source: StridedLayout, groups: &[Range<usize>], sizes: &[i64]
 }
 
 fn define_expand_shape() -> OpDefinition {
-    reshape::define_expand(ExpandShapeOp::NAME, &["expand_shape"]).speculatable_if(reshape::has_static_output).verify(
-        |m, op| {
+    reshape::define_expand(ExpandShapeOp::NAME, &["expand_shape"])
+        .speculatable_if(reshape::has_static_output)
+        .verify(|m, op| {
             let (source, result) = verify_view(m, op)?;
             verify_strided(m, source, "source")?;
             reshape::verify(m, op, MemRef, source, result)?;
@@ -293,8 +382,17 @@ fn define_expand_shape() -> OpDefinition {
             ensure!(implies(&sizes, shape), "expects a result with its output shape");
             let layout = stated_layout(m, source.ty(m));
             verify_reshaped_layout(m, result, layout.map(|it| expanded_layout(it, &groups, shape)))
-        },
-    )
+        })
+        .with(viewing(reshape::Plan::new, |step, source, plan| {
+            let sizes = plan.expand(step, &source.sizes)?;
+            let StridedLayout { offset, strides } =
+                expanded_layout(layout_of(source), &plan.groups, &sizes);
+            Ok(View { buffer: source.buffer, offset, sizes, strides })
+        }))
+}
+
+fn layout_of(view: &View) -> StridedLayout {
+    StridedLayout { offset: view.offset, strides: view.strides.clone() }
 }
 
 view! {
@@ -352,6 +450,17 @@ fn define_collapse_shape() -> OpDefinition {
             ensure!(fits != Some(false), "cannot collapse dimensions that are not contiguous");
             verify_reshaped_layout(m, result, layout)
         })
+        .with(viewing(reshape::Plan::new, |_, source, plan| {
+            let (layout, is_contiguous) =
+                collapsed_layout(&layout_of(source), &plan.groups, &source.sizes);
+            run::expect(
+                is_contiguous || source.sizes.contains(&0),
+                "the dimensions are not contiguous",
+            )?;
+            let (StridedLayout { offset, strides }, sizes) =
+                (layout, plan.collapse(&source.sizes)?);
+            Ok(View { buffer: source.buffer, offset, sizes, strides })
+        }))
 }
 
 view! {
@@ -376,7 +485,15 @@ fn define_assume_alignment() -> OpDefinition {
             is_power_of_two(int_of_type(m, bytes, Type::I32))
         }))
         .verify(verify_same_memrefs)
-.with(Syntax::format("source -> result: source", "$source `,` $alignment attr-dict `:` type($source)").spell("alignment", Spelling::Integer(Type::I32)).named(&["assume_align"]))
+        .with(
+            Syntax::format(
+                "source -> result: source",
+                "$source `,` $alignment attr-dict `:` type($source)",
+            )
+            .spell("alignment", Spelling::Integer(Type::I32))
+            .named(&["assume_align"]),
+        )
+        .with(Meaning::forward(0))
 }
 
 fn verify_same_memrefs(m: &Module, op: Op) -> Verdict {
@@ -402,5 +519,24 @@ fn define_distinct_objects() -> OpDefinition {
         .results(1..)
         .traits(Traits::NO_EFFECT)
         .verify(verify_same_memrefs)
-.with(Syntax::format("memrefs* -> results*: memrefs", "$memrefs attr-dict `:` type($memrefs)"))
+        .with(Syntax::format(
+            "memrefs* -> results*: memrefs",
+            "$memrefs attr-dict `:` type($memrefs)",
+        ))
+        .with(Meaning::evaluate(run_distinct_objects))
+}
+
+fn run_distinct_objects(step: &mut Step) -> Result<Vec<Datum>, Fault> {
+    let memrefs: Vec<Datum> = (0..step.operand_count()).map(|at| step.operand(at)).collect();
+    let mut views: Vec<&View> = memrefs.iter().filter_map(Datum::as_view).collect();
+    views.sort_by_key(|view| view.buffer);
+    for sharers in views.chunk_by(|a, b| a.buffer == b.buffer).filter(|views| views.len() > 1) {
+        let mut owners = FxHashMap::default();
+        for (owner, view) in sharers.iter().enumerate() {
+            step.reserve(&view.sizes)?;
+            let is_alone = view.cells().all(|cell| *owners.entry(cell).or_insert(owner) == owner);
+            run::expect(is_alone, "two of the memrefs overlap")?;
+        }
+    }
+    Ok(memrefs)
 }

@@ -30,8 +30,10 @@ pub(crate) fn to_dense(m: &mut Module, op: Op) -> Option<Folded> {
 
 /// Folds `op` to the element at the row-major `position` of `source`, if that is a constant.
 pub(crate) fn to_element(m: &mut Module, op: Op, source: Value, position: usize) -> Option<Folded> {
-    let bits = source.as_constant(m)?.dense_element(m, position)?;
-    to_scalar(m, op.result(m, 0).ty(m), bits)
+    let (bits, ty) = (source.as_constant(m)?.dense_element(m, position)?, op.result(m, 0).ty(m));
+    // No constant has a signed or unsigned integer type.
+    let is_signless = ty.int_or_index_width(m).is_some() || ty.float_kind(m).is_some();
+    is_signless.then(|| to_scalar(m, ty, bits))?
 }
 
 /// Folds a cast that changes nothing, or that undoes one of its kind.

@@ -6,6 +6,7 @@ pub(super) mod layout;
 pub(super) mod query;
 pub(super) mod reshape;
 pub(super) mod rules;
+pub(super) mod run;
 pub(super) mod slice;
 
 use crate::text::Syntax;

@@ -8,17 +8,20 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::ensure;
+use super::fold;
 use super::layout::multiply;
 use super::rules::{Family, index_list, int_of_type, shape_of, verify_same_element};
+use super::rules::{element_count, implies};
+use super::run;
 use crate::dialect::mixed::numbers;
 use crate::dialect::{Mixed, MixedList};
+use crate::interp::{Fault, Limit, Step};
+use crate::ir::Folded;
 use crate::ir::{
     Attribute, DYNAMIC, Module, Op, OpDefinition, Property, Shape, Traits, Type, Value, Verdict,
 };
-use super::fold;
-use crate::ir::Folded;
-use crate::text::Syntax;
 use crate::rewrite::Builder;
+use crate::text::Syntax;
 
 /// For each collapsed dimension, the expanded dimensions that it stands for.
 pub type Reassociation = SmallVec<[Range<usize>; 4]>;
@@ -77,15 +80,29 @@ pub(crate) fn define_collapse(name: &str, result_name: &'static [&str]) -> OpDef
         let is_group = |group: &Attribute| group.as_array(m).is_some_and(|g| g.iter().all(is_dim));
         groups.as_array(m).is_some_and(|groups| groups.iter().all(is_group))
     });
-    OpDefinition::new(name).arity(1, 1).traits(Traits::NO_EFFECT).property(reassociation).fold(fold_reshape)
-.with(Syntax::format("source -> result", "$source $reassociation attr-dict `:` type($source) `into` type($result)").named(result_name))
+    OpDefinition::new(name)
+        .arity(1, 1)
+        .traits(Traits::NO_EFFECT)
+        .property(reassociation)
+        .fold(fold_reshape)
+        .with(
+            Syntax::format(
+                "source -> result",
+                "$source $reassociation attr-dict `:` type($source) `into` type($result)",
+            )
+            .named(result_name),
+        )
 }
 
 pub(crate) fn define_expand(name: &str, result_name: &'static [&str]) -> OpDefinition {
-    define_collapse(name, result_name).operands(1..).property(index_list(OUTPUT_SHAPE))
-
-.with(Syntax::format("source, sizes*: index -> result", "$source $reassociation `output_shape` mixed($sizes, $static_output_shape) \
-             attr-dict `:` type($source) `into` type($result)").named(result_name))
+    define_collapse(name, result_name).operands(1..).property(index_list(OUTPUT_SHAPE)).with(
+        Syntax::format(
+            "source, sizes*: index -> result",
+            "$source $reassociation `output_shape` mixed($sizes, $static_output_shape) \
+             attr-dict `:` type($source) `into` type($result)",
+        )
+        .named(result_name),
+    )
 }
 
 /// Folds a reshape that changes nothing, or that undoes another.
@@ -140,4 +157,30 @@ pub(crate) fn verify_output_shape(m: &Module, op: Op) -> Verdict {
 /// Whether the output shape is the result's static shape, and so cannot be wrong at run time.
 pub(crate) fn has_static_output(m: &Module, op: Op) -> bool {
     op.operands(m).len() == 1 && numbers(m, op, OUTPUT_SHAPE) == shape_of(m, op.result(m, 0))
+}
+
+/// A reshape, as it runs.
+pub(crate) struct Plan {
+    pub(crate) groups: Reassociation,
+    output_shape: Shape,
+}
+
+impl Plan {
+    pub(crate) fn new(m: &Module, op: Op) -> Self {
+        Self { groups: reassociation(m, op), output_shape: numbers(m, op, OUTPUT_SHAPE).into() }
+    }
+
+    /// The sizes that `expanded` collapses to.
+    pub(crate) fn collapse(&self, expanded: &[i64]) -> Result<Shape, Fault> {
+        let size = |group: &Range<usize>| element_count(&expanded[group.clone()]);
+        Ok(self.groups.iter().map(size).collect::<Option<_>>().ok_or(Limit::Memory)?)
+    }
+
+    /// The sizes that `collapsed` expands to.
+    pub(crate) fn expand(&self, step: &Step, collapsed: &[i64]) -> Result<Shape, Fault> {
+        let (m, sizes) = (step.module(), run::resolve(step, 1, &self.output_shape)?);
+        let fits = implies(&sizes, shape_of(m, step.op().result(m, 0)))
+            && self.collapse(&sizes).is_ok_and(|sizes| *sizes == *collapsed);
+        run::expect(fits, "the output shape does not fit the source and the result").map(|()| sizes)
+    }
 }

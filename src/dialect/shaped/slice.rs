@@ -3,14 +3,16 @@
 use smallvec::SmallVec;
 
 use super::ensure;
+use super::fold;
 use super::rules::{index_list, shape_of};
+use super::run;
 use crate::dialect::mixed::numbers;
 use crate::dialect::{Mixed, MixedList};
-use crate::ir::{DYNAMIC, Module, Op, OpDefinition, Shape, Type, Value, Verdict};
-use super::fold;
+use crate::interp::{Fault, Step};
 use crate::ir::Folded;
-use crate::text::Syntax;
+use crate::ir::{DYNAMIC, Module, Op, OpDefinition, Shape, Type, Value, Verdict};
 use crate::rewrite::Builder;
+use crate::text::Syntax;
 
 /// The names of the properties that hold the offsets, the sizes and the strides.
 pub(crate) const LISTS: [&str; 3] = ["static_offsets", "static_sizes", "static_strides"];
@@ -93,7 +95,7 @@ impl Slice {
 
 /// Whether every index of one dimension of a slice is below `extent`, and none is negative.
 /// An empty slice may start at the end.
-pub(crate) fn is_within(offset: i64, size: i64, stride: i64, extent: i64) -> bool {
+fn is_within(offset: i64, size: i64, stride: i64, extent: i64) -> bool {
     let last = i128::from(offset) + (i128::from(size) - 1) * i128::from(stride);
     match size {
         ..0 => false,
@@ -106,16 +108,19 @@ pub(crate) fn is_within(offset: i64, size: i64, stride: i64, extent: i64) -> boo
 pub(crate) fn define(name: &str, leading: u32) -> OpDefinition {
     let definition = OpDefinition::new(name).operand_segments(leading as usize + 3);
     LISTS.into_iter().map(index_list).fold(definition.operands(leading..), OpDefinition::property)
-
-
 }
 
 /// The operands and the result of an op that takes a slice of its source.
 pub(crate) const TAKING: &str = "source, offsets*: index, sizes*: index, strides*: index -> result";
 
 /// The syntax of such an op.
-pub(crate) fn taking_syntax() -> Syntax { Syntax::format(TAKING, "$source `` mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) \
-             mixed($strides, $static_strides) attr-dict `:` type($source) `to` type($result)") }
+pub(crate) fn taking_syntax() -> Syntax {
+    Syntax::format(
+        TAKING,
+        "$source `` mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) \
+             mixed($strides, $static_strides) attr-dict `:` type($source) `to` type($result)",
+    )
+}
 
 /// Folds an op whose slice is all of `whole` to its first operand.
 pub(crate) fn fold_whole(m: &Module, op: Op, leading: usize, whole: Value) -> Option<Folded> {
@@ -174,4 +179,51 @@ pub(crate) fn kept_dims(sizes: &[i64], reduced: &[i64]) -> Option<SmallVec<[usiz
         }
     }
     (kept.len() == reduced.len()).then_some(kept)
+}
+
+/// An op's slice, as it runs.
+pub(crate) struct Plan {
+    /// The offsets, the sizes and the strides, one after another as their operands are.
+    numbers: Vec<i64>,
+    leading: usize,
+    kept: SmallVec<[usize; 4]>,
+}
+
+impl Plan {
+    /// The plan of an op with `leading` operands before its slice, which has the shape of `part`.
+    pub(crate) fn new(m: &Module, op: Op, leading: usize, part: Value) -> Self {
+        let lists = static_lists(m, op);
+        let kept = kept_dims(lists[1], shape_of(m, part)).unwrap_or_default();
+        Self { numbers: lists.concat(), leading, kept }
+    }
+
+    /// The plan of an op whose result is a slice of its first operand.
+    pub(crate) fn taking(m: &Module, op: Op) -> Self {
+        Self::new(m, op, 1, op.result(m, 0))
+    }
+
+    /// Where the slice lies in something with these `sizes` and `strides`: its offset from the
+    /// first element of that, its sizes and its strides.
+    pub(crate) fn locate(
+        &self,
+        step: &Step,
+        sizes: &[i64],
+        strides: &[i64],
+    ) -> Result<(i64, Shape, Shape), Fault> {
+        let numbers = run::resolve(step, self.leading, &self.numbers)?;
+        let (offsets, rest) = numbers.split_at(sizes.len());
+        let (counts, steps) = rest.split_at(sizes.len());
+        let mut offset = 0_i64;
+        for (dim, &size) in sizes.iter().enumerate() {
+            run::expect(
+                is_within(offsets[dim], counts[dim], steps[dim], size),
+                "the slice is out of bounds",
+            )?;
+            offset = offset.wrapping_add(offsets[dim].wrapping_mul(strides[dim]));
+        }
+        let kept =
+            self.kept.iter().map(|&dim| (counts[dim], steps[dim].wrapping_mul(strides[dim])));
+        let (sizes, strides) = kept.unzip();
+        Ok((offset, sizes, strides))
+    }
 }

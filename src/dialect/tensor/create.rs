@@ -1,11 +1,15 @@
 //! Ops that make a tensor from nothing, or from scalars.
 
-use crate::dialect::shaped::rules::{Family::Tensor, element_count, element_of, verify_indices};
-use crate::dialect::shaped::{ensure, view};
-use crate::ir::{Block, Module, Op, OpDefinition, OpView, Traits, Type, Types, Value, Values};
+use crate::dialect::Mixed;
 use crate::dialect::shaped::fold;
-use crate::text::Syntax;
+use crate::dialect::shaped::rules::shape_of;
+use crate::dialect::shaped::rules::{Family::Tensor, element_count, element_of, verify_indices};
+use crate::dialect::shaped::run;
+use crate::dialect::shaped::{ensure, view};
+use crate::interp::{Array, Dimension, Fault, Meaning, Registers, Schedule, Translator};
+use crate::ir::{Block, Module, Op, OpDefinition, OpView, Traits, Type, Types, Value, Values};
 use crate::rewrite::Builder;
+use crate::text::Syntax;
 
 pub(super) fn definitions() -> [OpDefinition; 5] {
     [define_empty(), define_from_elements(), define_splat(), define_generate(), define_yield()]
@@ -36,7 +40,11 @@ fn define_empty() -> OpDefinition {
         .traits(Traits::NO_EFFECT)
         .speculatable_if(|m, op| has_valid_sizes(m, op, 0))
         .verify(|m, op| Tensor.verify_dynamic_sizes(m, op, op.operands(m)))
-.with(Syntax::format("sizes*: index -> tensor", "`(` $sizes `)` attr-dict `:` type($tensor)"))
+        .with(Syntax::format(
+            "sizes*: index -> tensor",
+            "`(` $sizes `)` attr-dict `:` type($tensor)",
+        ))
+        .with(run::with_shape(|step, shape| step.splat(&run::resolve(step, 0, shape)?, None)))
 }
 
 view! {
@@ -53,17 +61,29 @@ pub fn from_elements(b: &mut Builder, ty: Type, elements: &[Value]) -> Value {
 }
 
 fn define_from_elements() -> OpDefinition {
-    OpDefinition::new(FromElementsOp::NAME).operands(..).results(1..=1).traits(Traits::PURE).verify(
-        |m, op| {
+    OpDefinition::new(FromElementsOp::NAME)
+        .operands(..)
+        .results(1..=1)
+        .traits(Traits::PURE)
+        .verify(|m, op| {
             let (shape, element) = Tensor.ranked(m, op.result(m, 0), "result")?;
             let fits = element_count(shape) == Some(op.operands(m).len() as i64);
             ensure!(fits, "expects an operand for each element of a static shape");
             ensure!(op.operand_types(m).all(|ty| ty == element), "expects the element type");
             Ok(())
-        },
-    )
-.fold(fold::to_dense)
-.with(Syntax::format("elements*: element(tensor) -> tensor", "$elements attr-dict `:` type($tensor)").named(&["from_elements"]))
+        })
+        .fold(fold::to_dense)
+        .with(
+            Syntax::format(
+                "elements*: element(tensor) -> tensor",
+                "$elements attr-dict `:` type($tensor)",
+            )
+            .named(&["from_elements"]),
+        )
+        .with(run::with_shape(|step, shape| {
+            let elements = (0..step.reserve(shape)?).map(|at| step.scalar(at)).collect();
+            Ok(Array { shape: shape.clone(), elements })
+        }))
 }
 
 view! {
@@ -95,8 +115,17 @@ fn define_splat() -> OpDefinition {
             ensure!(fits, "expects the element type");
             Ok(())
         })
-.fold(fold::to_dense)
-.with(Syntax::format("value: element(tensor), sizes*: index -> tensor", "$value (`[` $sizes^ `]`)? attr-dict `:` type($tensor)").named(&["splat"]))
+        .fold(fold::to_dense)
+        .with(
+            Syntax::format(
+                "value: element(tensor), sizes*: index -> tensor",
+                "$value (`[` $sizes^ `]`)? attr-dict `:` type($tensor)",
+            )
+            .named(&["splat"]),
+        )
+        .with(run::with_shape(|step, shape| {
+            step.splat(&run::resolve(step, 1, shape)?, step.scalar(0))
+        }))
 }
 
 view! {
@@ -143,7 +172,35 @@ fn define_generate() -> OpDefinition {
             ensure!(fits, "expects its body to end in a 'tensor.yield' of the element type");
             Ok(())
         })
-.with(Syntax::format("sizes*: index -> tensor", "$sizes region attr-dict `:` type($tensor)").named(&["generated"]))
+        .with(
+            Syntax::format("sizes*: index -> tensor", "$sizes region attr-dict `:` type($tensor)")
+                .named(&["generated"]),
+        )
+        .with(Meaning::translate(translate_generate))
+}
+
+fn translate_generate(t: &mut Translator, op: Op) -> Result<(), Fault> {
+    let m = t.module();
+    run::expect_flat(m, op)?;
+    let (result, body) = (op.result(m, 0), op.body(m, 0));
+    let (shape, indices) = (shape_of(m, result), body.arguments(m));
+    t.evaluate(move |step| step.splat(&run::resolve(step, 0, shape)?, None));
+    let dimension = |(&induction, size): (&Value, Mixed)| {
+        let upper = run::register(t, size);
+        Dimension { induction, lower: t.constant(0), upper, step: t.constant(1) }
+    };
+    let dimensions: Vec<_> =
+        indices.iter().zip(Mixed::join(shape, op.operands(m))).map(dimension).collect();
+    t.repeat(&dimensions, Schedule::Parallel, body, move |t| {
+        let values =
+            [body.terminator(m).operand(m, 0), result].into_iter().chain(indices.iter().copied());
+        let inputs: Registers = values.map(|value| t.register(value)).collect();
+        t.evaluate_on(&inputs, &[], |step| {
+            let (element, indices) = (step.scalar(0), step.ints(2..step.operand_count())?);
+            let tensor = step.array_mut(1)?;
+            tensor.locate(&indices).map(|at| tensor.elements[at] = element)
+        });
+    })
 }
 
 view! {
@@ -156,11 +213,13 @@ view! {
 
 fn define_yield() -> OpDefinition {
     let definition = OpDefinition::new(YieldOp::NAME).arity(1, 0);
-    definition.traits(Traits::TERMINATOR | Traits::PURE).verify(|m, op| {
-        let parent = op.parent_op(m).map(|parent| parent.name(m));
-        let fits = matches!(parent, Some(GenerateOp::NAME | "tensor.pad"));
-        ensure!(fits, "must be in a 'tensor.generate' or a 'tensor.pad'");
-        Ok(())
-    })
-.with(Syntax::format("value", "$value attr-dict `:` type($value)"))
+    definition
+        .traits(Traits::TERMINATOR | Traits::PURE)
+        .verify(|m, op| {
+            let parent = op.parent_op(m).map(|parent| parent.name(m));
+            let fits = matches!(parent, Some(GenerateOp::NAME | "tensor.pad"));
+            ensure!(fits, "must be in a 'tensor.generate' or a 'tensor.pad'");
+            Ok(())
+        })
+        .with(Syntax::format("value", "$value attr-dict `:` type($value)"))
 }

@@ -1,13 +1,14 @@
 //! Ops on one element of a tensor.
 
-use crate::dialect::shaped::rules::{Family::Tensor, element_of, shape_of};
-use crate::dialect::shaped::{ensure, view};
-use crate::ir::{Module, OpDefinition, OpView, Traits, Value};
+use super::{FromElementsOp, SplatOp};
 use crate::dialect::shaped::fold;
-use super::{SplatOp,FromElementsOp};
-use crate::ir::{Folded,Op};
-use crate::text::Syntax;
+use crate::dialect::shaped::rules::{Family::Tensor, element_of, shape_of};
+use crate::dialect::shaped::run;
+use crate::dialect::shaped::{ensure, view};
+use crate::ir::{Folded, Op};
+use crate::ir::{Module, OpDefinition, OpView, Traits, Value};
 use crate::rewrite::Builder;
+use crate::text::Syntax;
 
 pub(super) fn definitions() -> [OpDefinition; 2] {
     [define_extract(), define_insert()]
@@ -17,7 +18,7 @@ pub(super) fn definitions() -> [OpDefinition; 2] {
 /// its static shape.
 fn constant_position(m: &Module, operands: &[Value]) -> Option<usize> {
     let indices = operands[1..].iter().map(|index| index.as_constant_int(m));
- fold::position(shape_of(m, operands[0]), indices)
+    fold::position(shape_of(m, operands[0]), indices)
 }
 
 view! {
@@ -43,8 +44,15 @@ fn define_extract() -> OpDefinition {
         .traits(Traits::NO_EFFECT)
         .speculatable_if(|m, op| constant_position(m, op.operands(m)).is_some())
         .verify(|m, op| Tensor.verify_access(m, op.operands(m), op.result(m, 0)))
-.fold(fold_extract)
-.with(Syntax::format("tensor, indices*: index -> value: element(tensor)", "$tensor `[` $indices `]` attr-dict `:` type($tensor)").named(&["extracted"]))
+        .fold(fold_extract)
+        .with(
+            Syntax::format(
+                "tensor, indices*: index -> value: element(tensor)",
+                "$tensor `[` $indices `]` attr-dict `:` type($tensor)",
+            )
+            .named(&["extracted"]),
+        )
+        .with(run::load())
 }
 
 fn fold_extract(m: &mut Module, op: Op) -> Option<Folded> {
@@ -88,9 +96,25 @@ fn define_insert() -> OpDefinition {
             ensure!(fits, "expects to return the type of its destination");
             Tensor.verify_access(m, &op.operands(m)[1..], op.operand(m, 0))
         })
-.fold(|m, op| {
- let read = op.operand(m, 0).defined_by::<ExtractOp>(m)?;
- (*read.operands(m) == op.operands(m)[1..]).then(|| fold::to_value(m, op, read.tensor(m)))?
-})
-.with(Syntax::format("value: element(dest), dest, indices*: index -> result: dest", "$value `into` $dest `[` $indices `]` attr-dict `:` type($dest)").named(&["inserted"]))
+        .fold(|m, op| {
+            let read = op.operand(m, 0).defined_by::<ExtractOp>(m)?;
+            (*read.operands(m) == op.operands(m)[1..])
+                .then(|| fold::to_value(m, op, read.tensor(m)))?
+        })
+        .with(
+            Syntax::format(
+                "value: element(dest), dest, indices*: index -> result: dest",
+                "$value `into` $dest `[` $indices `]` attr-dict `:` type($dest)",
+            )
+            .named(&["inserted"]),
+        )
+        .with(run::prepared(
+            |m, op| 2..op.operands(m).len(),
+            |step, indices| {
+                let mut tensor = step.take_array(1)?;
+                let at = tensor.locate(&step.ints(indices.clone())?)?;
+                tensor.elements[at] = step.scalar(0);
+                Ok(tensor)
+            },
+        ))
 }

@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
+use crate::dialect::shaped::conversion_syntax;
+use crate::dialect::shaped::fold;
 use crate::dialect::shaped::rules::{
     Family::Tensor, shape_of, shape_surely_fits, verify_compatible,
 };
+use crate::dialect::shaped::run;
 use crate::dialect::shaped::{reshape, view};
 use crate::dialect::{Mixed, MixedList, Reassociation};
+use crate::interp::{Array, Meaning};
 use crate::ir::{Module, OpDefinition, OpView, Traits, Type, TypeKind, Value};
-use crate::dialect::shaped::fold;
-use crate::dialect::shaped::conversion_syntax;
 use crate::rewrite::Builder;
 
 pub(super) fn definitions() -> [OpDefinition; 3] {
@@ -50,8 +52,12 @@ fn define_cast() -> OpDefinition {
             Tensor.element(m, op.result(m, 0), "result")?;
             verify_compatible(m, op.operand(m, 0), op.result(m, 0))
         })
-.fold(fold::cast)
-.with(conversion_syntax().named(&["cast"]))
+        .fold(fold::cast)
+        .with(conversion_syntax().named(&["cast"]))
+        .with(Meaning::evaluate(|step| {
+            let source = step.operand(0);
+            run::expect_result_shape(step, &source).map(|()| source)
+        }))
 }
 
 view! {
@@ -78,12 +84,16 @@ pub fn expand_shape(
 }
 
 fn define_expand_shape() -> OpDefinition {
-    reshape::define_expand(ExpandShapeOp::NAME, &["expanded"]).speculatable_if(reshape::has_static_output).verify(
-        |m, op| {
+    reshape::define_expand(ExpandShapeOp::NAME, &["expanded"])
+        .speculatable_if(reshape::has_static_output)
+        .verify(|m, op| {
             reshape::verify(m, op, Tensor, op.operand(m, 0), op.result(m, 0))?;
             reshape::verify_output_shape(m, op)
-        },
-    )
+        })
+        .with(run::prepared(reshape::Plan::new, |step, plan| {
+            let source = step.take_array(0)?;
+            Ok(Array { shape: plan.expand(step, &source.shape)?, ..source })
+        }))
 }
 
 view! {
@@ -107,4 +117,8 @@ fn define_collapse_shape() -> OpDefinition {
     reshape::define_collapse(CollapseShapeOp::NAME, &["collapsed"])
         .traits(Traits::PURE)
         .verify(|m, op| reshape::verify(m, op, Tensor, op.result(m, 0), op.operand(m, 0)))
+        .with(run::prepared(reshape::Plan::new, |step, plan| {
+            let source = step.take_array(0)?;
+            Ok(Array { shape: plan.collapse(&source.shape)?, ..source })
+        }))
 }

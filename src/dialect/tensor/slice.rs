@@ -1,13 +1,16 @@
 //! Ops on a slice of a tensor.
 
-use crate::dialect::Slice;
-use crate::dialect::shaped::rules::{Family::Tensor, shape_of, verify_same_element};
-use crate::dialect::shaped::{ensure, slice, view};
-use crate::ir::{DYNAMIC, Module, Op, OpDefinition, OpView, Traits, Value, Verdict};
-use crate::dialect::shaped::fold;
 use crate::dialect::Mixed;
-use crate::text::Syntax;
+use crate::dialect::Slice;
+use crate::dialect::shaped::fold;
+use crate::dialect::shaped::rules::{Family::Tensor, shape_of, verify_same_element};
+use crate::dialect::shaped::run;
+use crate::dialect::shaped::slice::Plan;
+use crate::dialect::shaped::{ensure, slice, view};
+use crate::interp::{Fault, Step, row_major, strided_cells};
+use crate::ir::{DYNAMIC, Module, Op, OpDefinition, OpView, Traits, Value, Verdict};
 use crate::rewrite::Builder;
+use crate::text::Syntax;
 
 pub(super) fn definitions() -> [OpDefinition; 3] {
     [define_extract_slice(), define_insert_slice(), define_parallel_insert_slice()]
@@ -18,7 +21,6 @@ fn verify_slice(m: &Module, op: Op, leading: usize, whole: Value, part: Value) -
     Tensor.ranked(m, part, "slice")?;
     verify_same_element(m, whole, part)?;
     slice::verify(m, op, leading, whole, part)
-
 }
 
 const INSERTION: &str = "$source `into` $dest `` mixed($offsets, $static_offsets) mixed($sizes, \
@@ -59,16 +61,24 @@ fn define_extract_slice() -> OpDefinition {
             Slice::of(m, op, 1).is_surely_within(m, shape_of(m, op.operand(m, 0)))
         })
         .verify(|m, op| verify_slice(m, op, 1, op.operand(m, 0), op.result(m, 0)))
-.fold(|m, op| {
- slice::fold_whole(m, op, 1, op.operand(m, 0)).or_else(|| {
-  let write = op.operand(m, 0).defined_by::<InsertSliceOp>(m)?;
-  let slice = write.slice(m).folded(m);
-  // A stride of 0 writes one element several times.
-  let is_intact = slice.strides.iter().all(|stride| matches!(stride, Mixed::Static(1..)));
-  let is_same = is_intact && slice == Slice::of(m, op, 1).folded(m);
-  is_same.then(|| fold::to_value(m, op, write.source(m)))?
- })})
-.with(slice::taking_syntax().named(&["extracted_slice"]))
+        .fold(|m, op| {
+            slice::fold_whole(m, op, 1, op.operand(m, 0)).or_else(|| {
+                let write = op.operand(m, 0).defined_by::<InsertSliceOp>(m)?;
+                let slice = write.slice(m).folded(m);
+                // A stride of 0 writes one element several times.
+                let is_intact =
+                    slice.strides.iter().all(|stride| matches!(stride, Mixed::Static(1..)));
+                let is_same = is_intact && slice == Slice::of(m, op, 1).folded(m);
+                is_same.then(|| fold::to_value(m, op, write.source(m)))?
+            })
+        })
+        .with(slice::taking_syntax().named(&["extracted_slice"]))
+        .with(run::prepared(Plan::taking, |step, plan| {
+            let source = step.array(0)?;
+            let (offset, shape, strides) =
+                plan.locate(step, &source.shape, &row_major(&source.shape))?;
+            run::gather(step, &source, offset, &shape, &strides)
+        }))
 }
 
 view! {
@@ -102,14 +112,46 @@ fn define_insert_slice() -> OpDefinition {
             ensure!(fits, "expects to return the type of its destination");
             verify_slice(m, op, 2, op.operand(m, 1), op.operand(m, 0))
         })
-.fold(|m, op| {
- let (source, dest) = (op.operand(m, 0), op.operand(m, 1));
- slice::fold_whole(m, op, 2, dest).or_else(|| {
-  let slice = Slice::of(m, op, 2).folded(m);
-  let is_put_back = source.defined_by::<ExtractSliceOp>(m).is_some_and(|read| read.source(m) == dest && read.slice(m).folded(m) == slice);
-  (is_put_back || slice.sizes.contains(&Mixed::Static(0))).then(|| fold::to_value(m, op, dest))?
- })})
-.with(Syntax::format("source, dest, offsets*: index, sizes*: index, strides*: index -> result: dest", INSERTION).named(&["inserted_slice"]))
+        .fold(|m, op| {
+            let (source, dest) = (op.operand(m, 0), op.operand(m, 1));
+            slice::fold_whole(m, op, 2, dest).or_else(|| {
+                let slice = Slice::of(m, op, 2).folded(m);
+                let is_put_back = source
+                    .defined_by::<ExtractSliceOp>(m)
+                    .is_some_and(|read| read.source(m) == dest && read.slice(m).folded(m) == slice);
+                (is_put_back || slice.sizes.contains(&Mixed::Static(0)))
+                    .then(|| fold::to_value(m, op, dest))?
+            })
+        })
+        .with(
+            Syntax::format(
+                "source, dest, offsets*: index, sizes*: index, strides*: index -> result: dest",
+                INSERTION,
+            )
+            .named(&["inserted_slice"]),
+        )
+        .with(run::prepared(plan_insertion, |step, plan| {
+            let (source, places) = (step.array(0)?, places_in_dest(step, plan)?);
+            let mut dest = step.take_array(1)?;
+            places.zip(&source.elements).for_each(|(at, &element)| dest.elements[at] = element);
+            Ok(dest)
+        }))
+}
+
+fn plan_insertion(m: &Module, op: Op) -> Plan {
+    Plan::new(m, op, 2, op.operand(m, 0))
+}
+
+/// Where each element of the source goes.
+fn places_in_dest(
+    step: &mut Step,
+    plan: &Plan,
+) -> Result<impl Iterator<Item = usize> + use<>, Fault> {
+    let (source, dest) = (step.array(0)?, step.array(1)?);
+    let (offset, shape, strides) = plan.locate(step, &dest.shape, &row_major(&dest.shape))?;
+    run::expect(shape == source.shape, "the source does not have the sizes of the slice")?;
+    step.charge(source.elements.len())?;
+    Ok(strided_cells(offset, &shape, &strides))
 }
 
 view! {
@@ -144,5 +186,18 @@ fn define_parallel_insert_slice() -> OpDefinition {
             ensure!(fits, "must be in an 'scf.forall.in_parallel'");
             verify_slice(m, op, 2, op.operand(m, 1), op.operand(m, 0))
         })
-.with(Syntax::format("source, dest, offsets*: index, sizes*: index, strides*: index", INSERTION))
+        .with(Syntax::format(
+            "source, dest, offsets*: index, sizes*: index, strides*: index",
+            INSERTION,
+        ))
+        .with(run::prepared(plan_insertion, |step, plan| {
+            let (source, places) = (step.array(0)?, Vec::from_iter(places_in_dest(step, plan)?));
+            step.share_writes(1, places.iter().copied())?;
+            let dest = step.array_mut(1)?;
+            places
+                .into_iter()
+                .zip(&source.elements)
+                .for_each(|(at, &element)| dest.elements[at] = element);
+            Ok(())
+        }))
 }

@@ -3,14 +3,16 @@
 use smallvec::smallvec;
 
 use super::dims;
+use super::lanes::Lanes;
 use crate::dialect::memref::StridedLayout;
 use crate::dialect::shaped::rules::{
     ALIGNMENT, Family::MemRef, Family::Vector, NONTEMPORAL, verify_indices,
 };
+use crate::dialect::shaped::run;
 use crate::dialect::shaped::{ensure, view};
 use crate::ir::{Effect, Module, OpDefinition, OpView, Type, Value, Verdict};
-use crate::text::Syntax;
 use crate::rewrite::Builder;
+use crate::text::Syntax;
 
 pub(super) fn definitions() -> [OpDefinition; 2] {
     [define_load(), define_store()]
@@ -53,7 +55,11 @@ fn define_load() -> OpDefinition {
         .property(ALIGNMENT)
         .effects(|m, op| smallvec![Effect::Read(op.operand(m, 0))])
         .verify(|m, op| verify_access(m, op.operands(m), op.result(m, 0)))
-.with(Syntax::format("base, indices*: index -> vector", "$base `[` $indices `]` attr-dict `:` type($base) `,` type($vector)"))
+        .with(Syntax::format(
+            "base, indices*: index -> vector",
+            "$base `[` $indices `]` attr-dict `:` type($base) `,` type($vector)",
+        ))
+        .with(run::prepared(|m, op| Lanes::contiguous(m, op, 0, op.result(m, 0)), Lanes::read))
 }
 
 view! {
@@ -80,5 +86,9 @@ fn define_store() -> OpDefinition {
         .property(ALIGNMENT)
         .effects(|m, op| smallvec![Effect::Write(op.operand(m, 1))])
         .verify(|m, op| verify_access(m, &op.operands(m)[1..], op.operand(m, 0)))
-.with(Syntax::format("vector, base, indices*: index", "$vector `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($vector)"))
+        .with(Syntax::format(
+            "vector, base, indices*: index",
+            "$vector `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($vector)",
+        ))
+        .with(run::prepared(|m, op| Lanes::contiguous(m, op, 1, op.operand(m, 0)), Lanes::write))
 }

@@ -1,6 +1,7 @@
 //! The `vector` dialect: small arrays of a static shape, as registers hold them.
 
 mod compute;
+mod lanes;
 mod memory;
 mod print;
 mod shuffle;

@@ -2,14 +2,17 @@
 
 use smallvec::smallvec;
 
-
 use crate::dialect::shaped::{ensure, view};
+use crate::interp::Meaning;
 use crate::ir::{AttributeKind, Effect, OpDefinition, OpView, Property, Value};
-use crate::text::{Spelling,Enumeration};
-use crate::text::Syntax;
 use crate::rewrite::Builder;
+use crate::text::Syntax;
+use crate::text::{Enumeration, Spelling};
 
-static PUNCTUATION: Enumeration = Enumeration::cases("vector.punctuation", &["no_punctuation", "newline", "comma", "open", "close"]);
+static PUNCTUATION: Enumeration = Enumeration::cases(
+    "vector.punctuation",
+    &["no_punctuation", "newline", "comma", "open", "close"],
+);
 
 view! {
     /// `vector.print`: prints a scalar, a vector, a string or punctuation.
@@ -49,6 +52,13 @@ pub(super) fn define() -> OpDefinition {
             ensure!(fits, "prints a string with no value and no punctuation");
             Ok(())
         })
-.with(Syntax::format("source?", "($source^ `:` type($source))? (`str` $stringLiteral^)? (`punctuation` \
-             $punctuation^)? attr-dict").spell("punctuation", Spelling::Enum(&PUNCTUATION)))
+        .with(
+            Syntax::format(
+                "source?",
+                "($source^ `:` type($source))? (`str` $stringLiteral^)? (`punctuation` \
+             $punctuation^)? attr-dict",
+            )
+            .spell("punctuation", Spelling::Enum(&PUNCTUATION)),
+        )
+        .with(Meaning::event())
 }

@@ -1,21 +1,26 @@
 //! Ops that rearrange the elements of vectors.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::{dims, vector_of};
 use crate::dialect::mixed::numbers;
+use crate::dialect::shaped::conversion_syntax;
+use crate::dialect::shaped::fold;
 use crate::dialect::shaped::rules::{
     Family::Vector, element_count, element_of, index_list, shape_of, verify_same_element,
 };
+use crate::dialect::shaped::run;
 use crate::dialect::shaped::{ensure, view};
 use crate::dialect::{Mixed, MixedList};
-use crate::ir::{DYNAMIC, Module, Op, OpDefinition, OpView, Traits, Type, Value, Verdict};
-use crate::dialect::shaped::fold;
+use crate::interp::{Array, Datum, Step, row_major};
 use crate::ir::Folded;
-use crate::dialect::shaped::conversion_syntax;
+use crate::ir::Shape;
+use crate::ir::{DYNAMIC, Module, Op, OpDefinition, OpView, Traits, Type, Value, Verdict};
+use crate::rewrite::Builder;
 use crate::text::Spelling;
 use crate::text::Syntax;
-use crate::rewrite::Builder;
 
 const POSITION: &str = "static_position";
 
@@ -37,21 +42,33 @@ pub fn broadcast(b: &mut Builder, source: Value, ty: Type) -> Value {
 }
 
 fn define_broadcast() -> OpDefinition {
-    OpDefinition::new(BroadcastOp::NAME).arity(1, 1).traits(Traits::PURE).verify(|m, op| {
-        let (source, result) = (op.operand(m, 0), op.result(m, 0));
-        if Vector.element(m, result, "result")? == source.ty(m) {
-            return Ok(());
-        }
-        Vector.element(m, source, "source")?;
-        let (from, to) = (dims(m, source.ty(m)), dims(m, result.ty(m)));
-        let mut pairs = from.iter().rev().zip(to.iter().rev());
-        let fits =
-            from.len() <= to.len() && pairs.all(|(from, to)| from == to || *from == (1, false));
-        ensure!(fits, "expects each size of its source to be 1 or that of the result");
-        verify_same_element(m, source, result)
-    })
-.fold(|m, op| fold::to_value(m, op, op.operand(m, 0)).or_else(|| fold::to_dense(m, op)))
-.with(conversion_syntax())
+    OpDefinition::new(BroadcastOp::NAME)
+        .arity(1, 1)
+        .traits(Traits::PURE)
+        .verify(|m, op| {
+            let (source, result) = (op.operand(m, 0), op.result(m, 0));
+            if Vector.element(m, result, "result")? == source.ty(m) {
+                return Ok(());
+            }
+            Vector.element(m, source, "source")?;
+            let (from, to) = (dims(m, source.ty(m)), dims(m, result.ty(m)));
+            let mut pairs = from.iter().rev().zip(to.iter().rev());
+            let fits =
+                from.len() <= to.len() && pairs.all(|(from, to)| from == to || *from == (1, false));
+            ensure!(fits, "expects each size of its source to be 1 or that of the result");
+            verify_same_element(m, source, result)
+        })
+        .fold(|m, op| fold::to_value(m, op, op.operand(m, 0)).or_else(|| fold::to_dense(m, op)))
+        .with(conversion_syntax())
+        .with(run::with_shape(|step, shape| {
+            let Datum::Array(source) = step.operand(0) else {
+                return step.splat(shape, step.scalar(0));
+            };
+            let mut strides = Shape::from_elem(0, shape.len() - source.shape.len());
+            let own = row_major(&source.shape).into_iter().zip(&source.shape);
+            strides.extend(own.map(|(stride, &size)| if size == 1 { 0 } else { stride }));
+            run::gather(step, &source, 0, shape, &strides)
+        }))
 }
 
 /// Checks a position in `whole`, where the index -1 stands for poison.
@@ -69,6 +86,19 @@ fn verify_position(m: &Module, op: Op, whole: Value, part: Value, values: &[Valu
     };
     ensure!(fits, "expects the type that its position selects");
     Ok(())
+}
+
+fn static_position(m: &Module, op: Op) -> Shape {
+    numbers(m, op, POSITION).into()
+}
+
+/// The elements of `shape` that `position` selects, with its values from the operand `first` on.
+/// `None` where it is poison or out of bounds.
+fn selected(step: &Step, first: usize, position: &[i64], shape: &[i64]) -> Option<Range<usize>> {
+    let (outer, inner) = shape.split_at(position.len());
+    let indices = run::resolve(step, first, position).ok()?.into_iter().map(Some);
+    let (row, length) = (fold::position(outer, indices)?, element_count(inner)? as usize);
+    Some(row * length..(row + 1) * length)
 }
 
 view! {
@@ -105,9 +135,23 @@ fn define_extract() -> OpDefinition {
         .verify(|m, op| {
             verify_position(m, op, op.operand(m, 0), op.result(m, 0), &op.operands(m)[1..])
         })
-.fold(fold_extract)
-.with(Syntax::format("source, indices*: index -> result", "$source `` mixed($indices, $static_position) attr-dict `:` type($result) `from` \
-             type($source)"))
+        .fold(fold_extract)
+        .with(Syntax::format(
+            "source, indices*: index -> result",
+            "$source `` mixed($indices, $static_position) attr-dict `:` type($result) `from` \
+             type($source)",
+        ))
+        .with(run::prepared(static_position, |step, position| {
+            let (m, source) = (step.module(), step.array(0)?);
+            let ty = step.op().result(m, 0).ty(m);
+            Ok(match (selected(step, 1, position, &source.shape), ty.shape(m)) {
+                (None, _) => step.poison(ty)?,
+                (Some(part), None) => source.elements[part.start].into(),
+                (Some(part), Some(shape)) => {
+                    run::gather(step, &source, part.start as i64, shape, &row_major(shape))?.into()
+                }
+            })
+        }))
 }
 
 fn fold_extract(m: &mut Module, op: Op) -> Option<Folded> {
@@ -156,8 +200,24 @@ fn define_insert() -> OpDefinition {
             ensure!(fits, "expects to return the type of its destination");
             verify_position(m, op, dest, op.operand(m, 0), &op.operands(m)[2..])
         })
-.with(Syntax::format("value, dest, indices*: index -> result: dest", "$value `,` $dest mixed($indices, $static_position) attr-dict `:` type($value) \
-             `into` type($dest)"))
+        .with(Syntax::format(
+            "value, dest, indices*: index -> result: dest",
+            "$value `,` $dest mixed($indices, $static_position) attr-dict `:` type($value) \
+             `into` type($dest)",
+        ))
+        .with(run::prepared(static_position, |step, position| {
+            let (value, mut dest) = (step.operand(0), step.take_array(1)?);
+            let part = selected(step, 2, position, &dest.shape);
+            step.charge(part.as_ref().map_or(dest.elements.len(), Range::len))?;
+            match (part, value) {
+                (None, _) => dest.elements.fill(None),
+                (Some(part), Datum::Array(row)) => {
+                    dest.elements[part].copy_from_slice(&row.elements)
+                }
+                (Some(part), scalar) => dest.elements[part].fill(scalar.as_scalar().flatten()),
+            }
+            Ok(dest)
+        }))
 }
 
 view! {
@@ -174,17 +234,23 @@ pub fn shape_cast(b: &mut Builder, source: Value, ty: Type) -> Value {
 }
 
 fn define_shape_cast() -> OpDefinition {
-    OpDefinition::new(ShapeCastOp::NAME).arity(1, 1).traits(Traits::PURE).verify(|m, op| {
-        let (source, result) = (op.operand(m, 0), op.result(m, 0));
-        let (from, _) = Vector.ranked(m, source, "source")?;
-        let (to, _) = Vector.ranked(m, result, "result")?;
-        ensure!(element_count(from) == element_count(to), "must keep the number of elements");
-        let scalable = |value: Value| dims(m, value.ty(m)).iter().filter(|dim| dim.1).count();
-        ensure!(scalable(source) == scalable(result), "must keep the number of scalable sizes");
-        verify_same_element(m, source, result)
-    })
-.fold(fold::cast)
-.with(conversion_syntax())
+    OpDefinition::new(ShapeCastOp::NAME)
+        .arity(1, 1)
+        .traits(Traits::PURE)
+        .verify(|m, op| {
+            let (source, result) = (op.operand(m, 0), op.result(m, 0));
+            let (from, _) = Vector.ranked(m, source, "source")?;
+            let (to, _) = Vector.ranked(m, result, "result")?;
+            ensure!(element_count(from) == element_count(to), "must keep the number of elements");
+            let scalable = |value: Value| dims(m, value.ty(m)).iter().filter(|dim| dim.1).count();
+            ensure!(scalable(source) == scalable(result), "must keep the number of scalable sizes");
+            verify_same_element(m, source, result)
+        })
+        .fold(fold::cast)
+        .with(conversion_syntax())
+        .with(run::with_shape(|step, shape| {
+            Ok(Array { shape: shape.clone(), ..step.take_array(0)? })
+        }))
 }
 
 view! {
@@ -224,9 +290,24 @@ fn define_transpose() -> OpDefinition {
             ensure!(fits, "expects a result with the permuted shape");
             verify_same_element(m, source, result)
         })
-.fold(|m, op| {
- let is_identity = TransposeOp::wrap(op).permutation(m).is_sorted();
- is_identity.then(|| fold::to_value(m, op, op.operand(m, 0)))?
-})
-.with(Syntax::format("source -> result", "$source `,` $permutation attr-dict `:` type($source) `to` type($result)").spell("permutation", Spelling::Array(Type::I64)))
+        .fold(|m, op| {
+            let is_identity = TransposeOp::wrap(op).permutation(m).is_sorted();
+            is_identity.then(|| fold::to_value(m, op, op.operand(m, 0)))?
+        })
+        .with(
+            Syntax::format(
+                "source -> result",
+                "$source `,` $permutation attr-dict `:` type($source) `to` type($result)",
+            )
+            .spell("permutation", Spelling::Array(Type::I64)),
+        )
+        .with(run::prepared(
+            |m, op| -> (Shape, Shape) {
+                let from = shape_of(m, op.operand(m, 0));
+                let (strides, permutation) =
+                    (row_major(from), TransposeOp::wrap(op).permutation(m));
+                permutation.iter().map(|&dim| (from[dim as usize], strides[dim as usize])).unzip()
+            },
+            |step, (shape, strides)| run::gather(step, &*step.array(0)?, 0, shape, strides),
+        ))
 }

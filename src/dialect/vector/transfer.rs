@@ -2,17 +2,20 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::lanes::Lanes;
 use super::{dims, vector_of};
+use crate::dialect::shaped::fold;
 use crate::dialect::shaped::rules::{
     Family::Vector, element_of, int_of_type, shape_of, verify_indices,
 };
+use crate::dialect::shaped::run;
 use crate::dialect::shaped::{ensure, view};
 use crate::ir::{
     AffineExpr, AffineMap, Attribute, Effect, EffectList, Module, Op, OpDefinition, OpView,
     Property, Type, TypeKind, Value, Values, Verdict,
 };
-use crate::dialect::shaped::fold;
 use crate::rewrite::{Builder, NewOp};
+use crate::text::{Operands, Parsed, ParsedOp, Parser, Printer, Syntax};
 
 pub(super) fn definitions() -> [OpDefinition; 2] {
     [define_read(), define_write()]
@@ -42,14 +45,10 @@ impl Transfer {
 
     /// The transfer of an op whose indices are its operand group `indices`.
     fn of(m: &Module, op: Op, indices: usize) -> Self {
-        let dim = |result: &AffineExpr| match *result {
-            AffineExpr::Dim(dim) => Some(dim as usize),
-            _ => None,
-        };
         let flags = op.property(m, "in_bounds").and_then(|flags| flags.as_array(m));
         Self {
             indices: op.operand_segment(m, indices).into(),
-            dims: permutation_map(m, op).results.iter().map(dim).collect(),
+            dims: mapped_dims(permutation_map(m, op)),
             in_bounds: flags.unwrap_or_default().iter().map(|f| f.as_int(m) != Some(0)).collect(),
             mask: op.operand_segment(m, 3).first().copied(),
         }
@@ -64,10 +63,9 @@ impl Transfer {
         AffineMap { dims: self.indices.len() as u32, symbols: 0, results }
     }
 
-    /// The map and the flags, as the op stores them.
-    fn properties(&self, m: &mut Module) -> (Attribute, Attribute) {
+    fn flags(&self, m: &mut Module) -> Attribute {
         let flags: Vec<_> = self.in_bounds.iter().map(|&flag| m.bool_attr(flag)).collect();
-        (m.affine_map_attr(self.map()), m.array_attr(&flags))
+        m.array_attr(&flags)
     }
 
     /// Starts the op `name`, with three groups of operands before the mask.
@@ -77,13 +75,13 @@ impl Transfer {
         name: &str,
         [first, second, third]: [&[Value]; 3],
     ) -> NewOp<'b, 'm> {
-        let (map, flags) = self.properties(b);
+        let (map, flags) = (b.affine_map_attr(self.map()), self.flags(b));
         let op = b.op(name).operand_segments(&[first, second, third, self.mask.as_slice()]);
         op.property("permutation_map", map).property("in_bounds", flags)
     }
 
     /// The dimensions of the vector that the mask has, in the mask's order.
-    fn masked_dims(&self) -> SmallVec<[usize; 4]> {
+    pub(super) fn masked_dims(&self) -> SmallVec<[usize; 4]> {
         let mut masked: SmallVec<[usize; 4]> =
             (0..self.dims.len()).filter(|&dim| self.dims[dim].is_some()).collect();
         masked.sort_by_key(|&dim| self.dims[dim]);
@@ -99,6 +97,14 @@ impl Transfer {
 
 fn permutation_map(m: &Module, op: Op) -> &AffineMap {
     op.property(m, "permutation_map").and_then(|map| map.as_affine_map(m)).expect("verified")
+}
+
+fn mapped_dims(map: &AffineMap) -> SmallVec<[Option<usize>; 4]> {
+    let dim = |result: &AffineExpr| match *result {
+        AffineExpr::Dim(dim) => Some(dim as usize),
+        _ => None,
+    };
+    map.results.iter().map(dim).collect()
 }
 
 fn define(name: &str) -> OpDefinition {
@@ -176,6 +182,56 @@ fn verify(m: &Module, op: Op, indices: usize, vector: Value) -> Verdict {
     Ok(())
 }
 
+/// Reads `, %mask {…} : type, type`, where the type at the place `base` is that of the base, and
+/// fills in the map and the flags that are left out.
+fn parse_tail(
+    p: &mut Parser,
+    op: &mut ParsedOp,
+    base: usize,
+) -> Parsed<([Type; 2], Option<Value>)> {
+    let mask = if p.eat(",") { Some(p.operand()?) } else { None };
+    p.attributes(op)?;
+    p.expect(":")?;
+    let (at, first) = (p.position(), p.ty()?);
+    p.expect(",")?;
+    let types = [first, p.ty()?];
+    let (m, vector, base) = (p.module(), types[1 - base], types[base]);
+    let Some(rank) = base.shape(m).filter(|_| vector.is_vector(m)).map(<[i64]>::len) else {
+        return Err(p.error_at(at, "expected a vector type and a ranked memref or tensor type"));
+    };
+    let map = op.attributes.get(m, "permutation_map").unwrap_or_else(|| {
+        let moved = dims(m, vector).len().saturating_sub(dims(m, base.element_or_self(m)).len());
+        let results = (rank.saturating_sub(moved)..rank).map(|dim| AffineExpr::Dim(dim as u32));
+        m.affine_map_attr(AffineMap { dims: rank as u32, symbols: 0, results: results.collect() })
+    });
+    let dims = map.as_affine_map(m).map(mapped_dims).unwrap_or_default();
+    let in_bounds = smallvec![false; dims.len()];
+    let transfer = Transfer { indices: Values::new(), dims, in_bounds, mask: None };
+    let flags = op.attributes.get(m, "in_bounds").unwrap_or_else(|| transfer.flags(m));
+    op.attributes = m.with_entry(op.attributes, "permutation_map", Some(map));
+    op.attributes = m.with_entry(op.attributes, "in_bounds", Some(flags));
+    let mask_type = transfer.mask_type(m, vector);
+    let mask_type = m.intern_type(mask_type);
+    Ok((types, mask.map(|mask| p.resolve(mask, mask_type)).transpose()?))
+}
+
+/// `indices` is the group of the indices, which follow the base.
+fn print(p: &mut Printer, op: Op, indices: usize, vector: Value) {
+    let m = p.module();
+    let (transfer, base) = (Transfer::of(m, op, indices), op.operand(m, indices - 1));
+    let (leading, rest) = op.operands(m).split_at(indices);
+    p.text(" ").values(leading).text("[").values(&transfer.indices).text("]");
+    for &operand in &rest[transfer.indices.len()..] {
+        p.text(", ").value(operand);
+    }
+    let mut elided: SmallVec<[&str; 3]> = smallvec!["operandSegmentSizes"];
+    let is_innermost = transfer.dims == Transfer::new(&transfer.indices, &transfer.in_bounds).dims;
+    elided.extend(is_innermost.then_some("permutation_map"));
+    elided.extend((!transfer.in_bounds.contains(&true)).then_some("in_bounds"));
+    let typed = if indices == 1 { [base, vector] } else { [vector, base] };
+    p.attributes(op, &elided).text(" : ").types_of(&typed);
+}
+
 view! {
     /// `vector.transfer_read`: reads a vector, with padding for what is masked or past the end.
     TransferReadOp = "vector.transfer_read", |module, op| {
@@ -213,12 +269,34 @@ fn define_read() -> OpDefinition {
             ensure!(fits, "expects padding of its base's element type");
             Ok(())
         })
-.fold(|m, op| {
- let write = op.operand(m, 0).defined_by::<TransferWriteOp>(m)?;
- let transfer = write.transfer(m);
- let is_whole = transfer.mask.is_none() && !transfer.in_bounds.contains(&false);
- (is_whole && transfer == Transfer::of(m, op, 1)).then(|| fold::to_value(m, op, write.value(m)))?
-})
+        .fold(|m, op| {
+            let write = op.operand(m, 0).defined_by::<TransferWriteOp>(m)?;
+            let transfer = write.transfer(m);
+            let is_whole = transfer.mask.is_none() && !transfer.in_bounds.contains(&false);
+            (is_whole && transfer == Transfer::of(m, op, 1))
+                .then(|| fold::to_value(m, op, write.value(m)))?
+        })
+        .with(Syntax::custom(parse_read, |p, op| print(p, op, 1, op.result(p.module(), 0))))
+        .with(run::prepared(
+            |m, op| Lanes::new(m, op, 0, op.result(m, 0), Transfer::of(m, op, 1)),
+            Lanes::read,
+        ))
+}
+
+fn parse_read(p: &mut Parser, op: &mut ParsedOp) -> Parsed<()> {
+    let base = p.operand()?;
+    let indices: Operands = p.list("[", "]", Parser::operand)?;
+    p.expect(",")?;
+    let padding = p.operand()?;
+    let ([base_type, vector], mask) = parse_tail(p, op, 0)?;
+    let element = base_type.element_or_self(p.module());
+    op.operands.push(p.resolve(base, base_type)?);
+    p.resolve_each(&indices, Type::INDEX, &mut op.operands)?;
+    op.operands.push(p.resolve(padding, element)?);
+    op.operands.extend(mask);
+    op.result_types.push(vector);
+    p.set_segment_sizes(op, &[1, indices.len(), 1, mask.as_slice().len()]);
+    Ok(())
 }
 
 view! {
@@ -262,4 +340,23 @@ fn define_write() -> OpDefinition {
             );
             Ok(())
         })
+        .with(Syntax::custom(parse_write, |p, op| print(p, op, 2, op.operand(p.module(), 0))))
+        .with(run::prepared(
+            |m, op| Lanes::new(m, op, 1, op.operand(m, 0), Transfer::of(m, op, 2)),
+            Lanes::write,
+        ))
+}
+
+fn parse_write(p: &mut Parser, op: &mut ParsedOp) -> Parsed<()> {
+    let vector = p.operand()?;
+    p.expect(",")?;
+    let base = p.operand()?;
+    let indices: Operands = p.list("[", "]", Parser::operand)?;
+    let (types, mask) = parse_tail(p, op, 1)?;
+    p.resolve_all(&[vector, base], &types, &mut op.operands)?;
+    p.resolve_each(&indices, Type::INDEX, &mut op.operands)?;
+    op.operands.extend(mask);
+    op.result_types.extend(types[1].is_tensor(p.module()).then_some(types[1]));
+    p.set_segment_sizes(op, &[1, 1, indices.len(), mask.as_slice().len()]);
+    Ok(())
 }
