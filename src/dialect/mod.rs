@@ -7,11 +7,14 @@ pub mod builtin;
 pub mod cf;
 mod elementwise;
 pub mod func;
+pub mod index;
+pub mod math;
 pub mod memref;
 mod mixed;
 pub mod scf;
 mod shaped;
 pub mod tensor;
+pub mod ub;
 pub mod vector;
 
 pub use mixed::{Mixed, MixedList};
@@ -26,6 +29,9 @@ pub fn register_all(context: &mut Context) {
     func::register(context);
     cf::register(context);
     arith::register(context);
+    index::register(context);
+    math::register(context);
+    ub::register(context);
     scf::register(context);
     let shaped = memref::definitions().chain(tensor::definitions()).chain(vector::definitions());
     let shaped = shaped.map(shaped::elements::with_hooks);

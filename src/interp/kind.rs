@@ -37,6 +37,12 @@ pub enum Rounding {
     NearestAway,
 }
 
+impl Rounding {
+    /// Every mode, in order.
+    pub const ALL: [Self; 5] =
+        [Self::NearestEven, Self::Downward, Self::Upward, Self::TowardZero, Self::NearestAway];
+}
+
 impl ScalarKind {
     /// An `index`.
     pub const INDEX: Self = Self::Int(64);

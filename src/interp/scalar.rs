@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Fault, Rounding, Scalar, ScalarKind};
+use super::{Fault, Looseness, Rounding, Scalar, ScalarKind};
 use crate::ir::zero_extend;
 
 /// The answers that make a comparison true.
@@ -29,8 +29,14 @@ impl Test {
         Self(self.0 | other.0)
     }
 
+    /// Whether this test has all of `other`.
+    pub const fn includes(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+
+    /// Compares two integers of one width, both sign-extended.
     #[inline(always)]
-    pub(super) fn on_ints(self, lhs: u64, rhs: u64) -> bool {
+    pub fn on_ints(self, lhs: u64, rhs: u64) -> bool {
         // Flipping the top bits turns the unsigned order into the signed one, without a branch.
         let flip = u64::from(self.0 >> 7) << 63;
         let (lhs, rhs) = ((lhs ^ flip) as i64, (rhs ^ flip) as i64);
@@ -107,6 +113,8 @@ pub enum Function {
     ResizeU,
     /// The same bits as another kind. Every NaN has those of the positive quiet one.
     Bitcast,
+    /// The same with the other sign.
+    NegF,
     /// The sum.
     AddF,
     /// The difference.
@@ -142,6 +150,17 @@ pub enum Function {
 }
 
 impl Function {
+    /// How the outcome of folding many values with this function depends on their order.
+    pub fn order_dependence(self) -> Looseness {
+        use Function::*;
+        match self {
+            Add | Mul | And | Or | Xor | MaxS | MaxU | MinS | MinU => Looseness::empty(),
+            MaximumF | MinimumF | MaxNumF | MinNumF => Looseness::empty(),
+            AddF | MulF => Looseness::FLOAT_ORDER,
+            _ => Looseness::ORDER,
+        }
+    }
+
     /// Whether this is a signed division or remainder, or an unsigned one; `None` if neither.
     #[inline]
     pub const fn divides_signed(self) -> Option<bool> {
@@ -233,6 +252,7 @@ impl Operation {
             ResizeS => wrapped(a),
             ResizeU => wrapped(unsigned(a)),
             Bitcast => wrapped(self.input.canonical(a)),
+            NegF => Some(a ^ 1 << (width - 1)),
             AddF => rounded(float(a) + float(b)),
             SubF => rounded(float(a) - float(b)),
             MulF => rounded(float(a) * float(b)),

@@ -1,15 +1,18 @@
 //! `arith.constant`.
 
-use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
-use rustc_apfloat::{Float, FloatConvert};
+use std::cell::OnceCell;
+use std::fmt::Write;
 
+use crate::dialect::elementwise::fold::{is_splat, splat_attr};
 use crate::dialect::elementwise::signature::require;
+use crate::interp::{Datum, Fault, Meaning, ScalarKind, Translator};
 use crate::ir::{
-    Attribute, AttributeKind, FloatKind, Module, Op, OpDefinition, OpView, Property, Signedness,
-    Traits, Type, TypeKind, Value, Verdict,
+    Attribute, AttributeKind, Module, Op, OpDefinition, OpView, Property, Signedness, Traits, Type,
+    TypeKind, Value, Verdict,
 };
 use crate::op_view;
 use crate::rewrite::Builder;
+use crate::text::Syntax;
 
 op_view! {
     /// A constant integer, float, vector or tensor.
@@ -50,29 +53,9 @@ pub fn constant_int(b: &mut Builder, ty: Type, value: i64) -> Value {
 
 /// The `f16`, `bf16`, `f32` or `f64` nearest to `value`; a splat if `ty` is shaped.
 pub fn constant_float(b: &mut Builder, ty: Type, value: f64) -> Value {
-    fn narrow<F: Float>(value: f64) -> u64
-    where
-        Double: FloatConvert<F>,
-    {
-        let narrow: F = Double::from_bits(value.to_bits().into()).convert(&mut false).value;
-        narrow.to_bits() as u64
-    }
-    let bits = match ty.element_or_self(b).float_kind(b) {
-        Some(FloatKind::F16) => narrow::<Half>(value),
-        Some(FloatKind::BF16) => narrow::<BFloat>(value),
-        Some(FloatKind::F32) => narrow::<Single>(value),
-        _ => value.to_bits(),
-    };
+    let bits = ScalarKind::of(b, ty).nearest(value);
     let value = splat_attr(b, ty, bits);
     constant(b, value)
-}
-
-/// The scalar of type `ty` with these bits, or a vector or tensor full of it.
-pub(in crate::dialect) fn splat_attr(module: &mut Module, ty: Type, bits: u64) -> Attribute {
-    match ty.element(module) {
-        Some(_) => module.dense_attr(ty, &[bits]),
-        None => module.scalar_attr(ty, bits),
-    }
 }
 
 pub(super) fn definition() -> OpDefinition {
@@ -81,6 +64,38 @@ pub(super) fn definition() -> OpDefinition {
         .traits(Traits::PURE | Traits::CONSTANT_LIKE)
         .property(Property::required("value", |module, value| value.ty(module).is_some()))
         .verify(verify)
+        .with(Syntax::format("-> result: value", "attr-dict $value").named_by(name))
+        .with(Meaning::translate(translate))
+}
+
+fn name(module: &Module, op: Op, name: &mut String) {
+    let value = ConstantOp(op).value(module);
+    _ = match *value.kind(module) {
+        AttributeKind::Integer(Type::I1, bit) => write!(name, "{}", bit != 0),
+        AttributeKind::Integer(Type::INDEX, number) => write!(name, "c{number}"),
+        AttributeKind::Integer(ty, number) => write!(name, "c{number}_i{}", ty.bit_width(module).unwrap_or(0)),
+        AttributeKind::Wide(ty, _) if ty.int_width(module).is_some() => {
+            write!(name, "c{}", value.display(module).to_string().replace(" : ", "_"))
+        }
+        _ => write!(name, "cst"),
+    };
+}
+
+/// The meaning of any op whose result is its property `value`.
+pub(in crate::dialect) fn translate(t: &mut Translator<'_>, op: Op) -> Result<(), Fault> {
+    let (module, value) = (t.module(), ConstantOp(op).value(t.module()));
+    match (value.as_bits(module), value.kind(module)) {
+        (Some(bits), _) => t.define_constant(op.result(module, 0), bits),
+        (_, AttributeKind::Wide(..)) => return Err(Fault::unsupported("it has more than 64 bits")),
+        _ => {
+            let made = OnceCell::<Datum>::new();
+            t.evaluate(move |step| match made.get() {
+                Some(array) => Ok(array.clone()),
+                None => step.dense(value).map(|array| made.get_or_init(|| array.into()).clone()),
+            });
+        }
+    }
+    Ok(())
 }
 
 fn verify(module: &Module, op: Op) -> Verdict {
@@ -94,5 +109,7 @@ fn verify(module: &Module, op: Op) -> Verdict {
         AttributeKind::Opaque(..) => ty.element(module).is_some(),
         _ => true,
     };
+    let is_scalable = matches!(ty.kind(module), TypeKind::Vector { scalable, .. } if scalable.contains(&true));
+    require(!is_scalable || is_splat(module, value), "requires a scalable vector to be a splat")?;
     require(is_number, "requires an integer, float or elements attribute as its value")
 }

@@ -3,8 +3,10 @@
 //! Each op has a builder under its MLIR name. Integers are held sign-extended to 64 bits, so `true`
 //! is -1.
 
+mod compare;
 mod constant;
 mod predicate;
+mod select;
 
 pub use super::elementwise::flags::{
     FastMathFlags, OverflowFlags, fastmath_flags, is_exact, overflow_flags, set_fastmath_flags,
@@ -14,179 +16,127 @@ pub use constant::{
     ConstantOp, constant, constant_bool, constant_float, constant_index, constant_int,
 };
 pub use predicate::{CmpFPredicate, CmpIPredicate};
+pub use compare::{CmpIOp, cmpf, cmpi};
+pub use select::{SelectOp, select};
+pub use super::elementwise::operation;
+pub(super) use compare::boolean_like;
+pub(super) use constant::translate as translate_constant;
 
-use super::elementwise::flags::{EXACT, FASTMATH, OPTIONAL_FASTMATH, ROUNDING};
+use super::elementwise::Computes::{Chosen, Two};
+use super::elementwise::flags::{Flags, format_with, rounding};
 use super::elementwise::signature::Class::{FixedInt, Float, Int};
 use super::elementwise::signature::Signature::*;
-use super::elementwise::signature::{require, same_shape, scalar_of};
 use super::elementwise::{Row, elementwise_ops};
-use crate::ir::{
-    Attribute, Context, Module, Op, OpDefinition, OpView, Property, Traits, Type, Value,
-};
-use crate::op_view;
+use crate::interp::Function::{self, *};
+use crate::interp::{Operation, Rounding, Scalar, ScalarKind};
+use crate::ir::{Context, Module, Op, Type, Value, zero_extend};
 use crate::rewrite::Builder;
+use crate::text::Syntax;
 
-const INT: Row = Row::new(Uniform(Int));
-const FLOAT: Row = Row::new(Uniform(Float)).fastmath();
+pub(super) const fn int(function: Function) -> Row {
+    Row::new(Uniform(Int), function)
+}
+
+pub(super) const fn float(function: Function) -> Row {
+    Row::new(Uniform(Float), function).with(Flags::FastMath)
+}
+
+const WIDEN: Function = ConvertF(Rounding::NearestEven);
 
 elementwise_ops! {
     "arith";
     /// `lhs + rhs`, wrapping.
-    addi(lhs, rhs) = INT.overflow().commutative();
+    addi(lhs, rhs) = int(Add).with(Flags::Overflow).commutative();
     /// `lhs - rhs`, wrapping.
-    subi(lhs, rhs) = INT.overflow();
+    subi(lhs, rhs) = int(Sub).with(Flags::Overflow);
     /// `lhs * rhs`, wrapping.
-    muli(lhs, rhs) = INT.overflow().commutative();
+    muli(lhs, rhs) = int(Mul).with(Flags::Overflow).commutative();
     /// Signed division, toward zero.
-    divsi(lhs, rhs) = INT.divides().with(&[EXACT]);
+    divsi(lhs, rhs) = int(DivS).with(Flags::Exact);
     /// Unsigned division, rounding down.
-    divui(lhs, rhs) = INT.divides().with(&[EXACT]);
+    divui(lhs, rhs) = int(DivU).with(Flags::Exact);
     /// Signed division, rounding up.
-    ceildivsi(lhs, rhs) = INT.divides();
+    ceildivsi(lhs, rhs) = int(CeilDivS);
     /// Unsigned division, rounding up.
-    ceildivui(lhs, rhs) = INT.divides();
+    ceildivui(lhs, rhs) = int(CeilDivU);
     /// Signed division, rounding down.
-    floordivsi(lhs, rhs) = INT.divides();
+    floordivsi(lhs, rhs) = int(FloorDivS);
     /// The signed remainder, which has the sign of `lhs`.
-    remsi(lhs, rhs) = INT.divides();
+    remsi(lhs, rhs) = int(RemS);
     /// The unsigned remainder.
-    remui(lhs, rhs) = INT.divides();
+    remui(lhs, rhs) = int(RemU);
     /// Bitwise and.
-    andi(lhs, rhs) = INT.commutative();
+    andi(lhs, rhs) = int(And).commutative();
     /// Bitwise or.
-    ori(lhs, rhs) = INT.commutative();
+    ori(lhs, rhs) = int(Or).commutative();
     /// Bitwise exclusive or.
-    xori(lhs, rhs) = INT.commutative();
+    xori(lhs, rhs) = int(Xor).commutative();
     /// `lhs << rhs`.
-    shli(lhs, rhs) = INT.overflow();
+    shli(lhs, rhs) = int(Shl).with(Flags::Overflow);
     /// `lhs >> rhs`, copying the sign.
-    shrsi(lhs, rhs) = INT.with(&[EXACT]);
+    shrsi(lhs, rhs) = int(ShrS).with(Flags::Exact);
     /// `lhs >> rhs`, filling with zeros.
-    shrui(lhs, rhs) = INT.with(&[EXACT]);
+    shrui(lhs, rhs) = int(ShrU).with(Flags::Exact);
     /// The signed maximum.
-    maxsi(lhs, rhs) = INT.commutative();
+    maxsi(lhs, rhs) = int(MaxS).commutative();
     /// The unsigned maximum.
-    maxui(lhs, rhs) = INT.commutative();
+    maxui(lhs, rhs) = int(MaxU).commutative();
     /// The signed minimum.
-    minsi(lhs, rhs) = INT.commutative();
+    minsi(lhs, rhs) = int(MinS).commutative();
     /// The unsigned minimum.
-    minui(lhs, rhs) = INT.commutative();
+    minui(lhs, rhs) = int(MinU).commutative();
 
     /// `-operand`.
-    negf(operand) = FLOAT;
+    negf(operand) = float(NegF);
     /// `lhs + rhs`.
-    addf(lhs, rhs) = FLOAT.commutative();
+    addf(lhs, rhs) = float(AddF).commutative();
     /// `lhs - rhs`.
-    subf(lhs, rhs) = FLOAT;
+    subf(lhs, rhs) = float(SubF);
     /// `lhs * rhs`.
-    mulf(lhs, rhs) = FLOAT.commutative();
+    mulf(lhs, rhs) = float(MulF).commutative();
     /// `lhs / rhs`.
-    divf(lhs, rhs) = FLOAT;
+    divf(lhs, rhs) = float(DivF);
     /// The remainder, which has the sign of `lhs`.
-    remf(lhs, rhs) = FLOAT;
+    remf(lhs, rhs) = float(Other(remainder));
     /// The maximum; NaN if either operand is.
-    maximumf(lhs, rhs) = FLOAT.commutative();
+    maximumf(lhs, rhs) = float(MaximumF).commutative();
     /// The minimum; NaN if either operand is.
-    minimumf(lhs, rhs) = FLOAT.commutative();
+    minimumf(lhs, rhs) = float(MinimumF).commutative();
     /// The maximum; the other operand if one is NaN.
-    maxnumf(lhs, rhs) = FLOAT.commutative();
+    maxnumf(lhs, rhs) = float(MaxNumF).commutative();
     /// The minimum; the other operand if one is NaN.
-    minnumf(lhs, rhs) = FLOAT.commutative();
+    minnumf(lhs, rhs) = float(MinNumF).commutative();
 
     /// Widens an integer, copying the sign.
-    extsi(input) -> ty = Row::new(Extend(FixedInt));
+    extsi(input) -> ty = Row::new(Extend(FixedInt), ResizeS);
     /// Widens an integer with zeros.
-    extui(input) -> ty = Row::new(Extend(FixedInt));
+    extui(input) -> ty = Row::new(Extend(FixedInt), ResizeU);
     /// Keeps the low bits of an integer.
-    trunci(input) -> ty = Row::new(Truncate(FixedInt)).overflow();
+    trunci(input) -> ty = Row::new(Truncate(FixedInt), ResizeS).with(Flags::Overflow);
     /// Widens a float.
-    extf(input) -> ty = Row::new(Extend(Float)).with(&[OPTIONAL_FASTMATH]);
+    extf(input) -> ty = Row::new(Extend(Float), WIDEN).with(Flags::OptionalFastMath);
     /// Rounds a float to a narrower format.
-    truncf(input) -> ty = Row::new(Truncate(Float)).with(&[ROUNDING, OPTIONAL_FASTMATH]);
+    truncf(input) -> ty = Row::computing(Truncate(Float), Chosen(narrow)).with(Flags::Rounding);
     /// The float nearest to a signed integer.
-    sitofp(input) -> ty = Row::new(Convert(FixedInt, Float));
+    sitofp(input) -> ty = Row::new(Convert(FixedInt, Float), SignedToFloat);
     /// The float nearest to an unsigned integer.
-    uitofp(input) -> ty = Row::new(Convert(FixedInt, Float));
+    uitofp(input) -> ty = Row::new(Convert(FixedInt, Float), UnsignedToFloat);
     /// A float as a signed integer, toward zero.
-    fptosi(input) -> ty = Row::new(Convert(Float, FixedInt));
+    fptosi(input) -> ty = Row::new(Convert(Float, FixedInt), FloatToSigned);
     /// A float as an unsigned integer, toward zero.
-    fptoui(input) -> ty = Row::new(Convert(Float, FixedInt));
+    fptoui(input) -> ty = Row::new(Convert(Float, FixedInt), FloatToUnsigned);
     /// Casts to or from `index`, truncating or copying the sign.
-    index_cast(input) -> ty = Row::new(IndexCast);
+    index_cast(input) -> ty = Row::new(IndexCast, ResizeS);
     /// Casts to or from `index`, truncating or filling with zeros.
-    index_castui(input) -> ty = Row::new(IndexCast);
+    index_castui(input) -> ty = Row::new(IndexCast, ResizeU);
     /// The same bits as another type.
-    bitcast(input) -> ty = Row::new(Bitcast);
-}
-
-op_view! {
-    /// Compares two integers.
-    CmpIOp = "arith.cmpi"
-}
-
-impl CmpIOp {
-    /// What is asked.
-    pub fn predicate(self, module: &Module) -> CmpIPredicate {
-        CmpIPredicate::ALL[predicate_number(module, *self)]
-    }
-
-    /// The left operand.
-    pub fn lhs(self, module: &Module) -> Value {
-        self.operand(module, 0)
-    }
-
-    /// The right operand.
-    pub fn rhs(self, module: &Module) -> Value {
-        self.operand(module, 1)
-    }
-}
-
-op_view! {
-    /// Chooses between two values.
-    SelectOp = "arith.select"
-}
-
-impl SelectOp {
-    /// An `i1`, or one for each element.
-    pub fn condition(self, module: &Module) -> Value {
-        self.operand(module, 0)
-    }
-
-    /// The result where the condition holds.
-    pub fn true_value(self, module: &Module) -> Value {
-        self.operand(module, 1)
-    }
-
-    /// The result where it does not.
-    pub fn false_value(self, module: &Module) -> Value {
-        self.operand(module, 2)
-    }
-}
-
-/// Compares two integers.
-pub fn cmpi(b: &mut Builder, predicate: CmpIPredicate, lhs: Value, rhs: Value) -> Value {
-    compare(b, CmpIOp::NAME, predicate as i64, [lhs, rhs])
-}
-
-/// Compares two floats.
-pub fn cmpf(b: &mut Builder, predicate: CmpFPredicate, lhs: Value, rhs: Value) -> Value {
-    compare(b, "arith.cmpf", predicate as i64, [lhs, rhs])
-}
-
-fn compare(b: &mut Builder, name: &str, predicate: i64, operands: [Value; 2]) -> Value {
-    let ty = boolean_like(b, operands[0]);
-    let predicate = b.int_attr(Type::I64, predicate);
-    b.op(name).operands(&operands).property("predicate", predicate).value(ty)
-}
-
-fn boolean_like(module: &mut Module, value: Value) -> Type {
-    module.with_element(value.ty(module), Type::I1)
-}
-
-/// `true_value` where `condition` holds, and `false_value` elsewhere.
-pub fn select(b: &mut Builder, condition: Value, true_value: Value, false_value: Value) -> Value {
-    let ty = true_value.ty(b);
-    b.op(SelectOp::NAME).operands(&[condition, true_value, false_value]).value(ty)
+    bitcast(input) -> ty = Row::new(SameWidth, Bitcast);
+    /// Widens a float, and multiplies it by the power of two that is the exponent of `scale`.
+    scaling_extf(input, scale) -> ty =
+        Row::new(Extend(Float), Other(scale_up)).with(Flags::OptionalFastMath);
+    /// Divides a float by the power of two that is the exponent of `scale`, and narrows it.
+    scaling_truncf(input, scale) -> ty =
+        Row::computing(Truncate(Float), Chosen(scale_down)).with(Flags::Rounding);
 }
 
 /// The wrapped sum, and whether the unsigned addition overflows.
@@ -211,43 +161,73 @@ fn extended(b: &mut Builder, name: &str, operands: [Value; 2], second: Type) -> 
     (op.result(b, 0), op.result(b, 1))
 }
 
-fn predicate_number(module: &Module, op: Op) -> usize {
-    op.property(module, "predicate").and_then(|number| number.as_int(module)).unwrap_or(0) as usize
+fn remainder(operation: &Operation, [a, b, _]: [u64; 3]) -> Scalar {
+    let kind = operation.input;
+    Some(kind.nearest(kind.to_f64(a) % kind.to_f64(b)))
 }
 
-fn is_predicate<const COUNT: i64>(module: &Module, number: Attribute) -> bool {
-    number.ty(module) == Some(Type::I64)
-        && number.as_int(module).is_some_and(|number| (0..COUNT).contains(&number))
+fn narrow(module: &Module, op: Op) -> Function {
+    ConvertF(rounding(module, op))
+}
+
+/// `scale` as an `f8E8M0FNU` would hold it: its exponent alone.
+fn power_of_two(operation: &Operation, scale: u64) -> f64 {
+    match ScalarKind::F32.nearest(operation.last_input.to_f64(scale)) >> 23 & 0xff {
+        0xff => f64::NAN,
+        exponent => 2_f64.powi(exponent as i32 - 127),
+    }
+}
+
+fn scale_up(operation: &Operation, [a, scale, _]: [u64; 3]) -> Scalar {
+    let Operation { input, output, .. } = *operation;
+    let scale = output.to_f64(output.nearest(power_of_two(operation, scale)));
+    Some(output.nearest(input.to_f64(a) * scale))
+}
+
+fn scale_down(module: &Module, op: Op) -> Function {
+    fn divide<const MODE: usize>(operation: &Operation, [a, scale, _]: [u64; 3]) -> Scalar {
+        let Operation { input, output, .. } = *operation;
+        let fit = |value: f64| input.to_f64(input.nearest(value));
+        let quotient = fit(input.to_f64(a) / fit(power_of_two(operation, scale)));
+        Some(output.round(quotient, Rounding::ALL[MODE]))
+    }
+    let by_mode = [divide::<0>, divide::<1>, divide::<2>, divide::<3>, divide::<4>];
+    Other(by_mode[rounding(module, op) as usize])
+}
+
+fn carry(_: &Operation, [a, b, _]: [u64; 3]) -> Scalar {
+    // Extended by their signs, two integers carry out of 64 bits just when they do out of their own.
+    Some(a.overflowing_add(b).1.into())
+}
+
+fn signed_high(operation: &Operation, [a, b, _]: [u64; 3]) -> Scalar {
+    Some(((i128::from(a as i64) * i128::from(b as i64)) >> operation.input.width()) as u64)
+}
+
+fn unsigned_high(operation: &Operation, operands: [u64; 3]) -> Scalar {
+    let width = operation.input.width();
+    let [a, b, _] = operands.map(|bits| u128::from(zero_extend(bits as i64, width)));
+    Some(((a * b) >> width) as u64)
 }
 
 pub(super) fn register(context: &mut Context) {
-    const CMPI: Row =
-        Row::new(Test(Int)).with(&[Property::required("predicate", is_predicate::<10>)]);
-    const CMPF: Row = Row::new(Test(Float))
-        .with(&[Property::required("predicate", is_predicate::<16>), FASTMATH]);
+    let product = |high| {
+        Row::computing(Uniform(Int), Two(Mul, Other(high))).commutative().written(|| {
+            let format = format_with!(Flags::None, "$lhs `,` $rhs", "`:` type($lhs)");
+            Syntax::format("lhs, rhs: lhs -> low: lhs, high: lhs", format).named(&["low", "high"])
+        })
+    };
+    let sum = Row::computing(Carry, Two(Add, Other(carry))).commutative().written(|| {
+        let format = "$lhs `,` $rhs attr-dict `:` type($sum) `,` type($overflow)";
+        Syntax::format("lhs: sum, rhs: sum -> sum, overflow", format).named(&["sum", "overflow"])
+    });
     let others = [
-        (CmpIOp::NAME, 2, CMPI),
-        ("arith.cmpf", 2, CMPF),
-        ("arith.addui_extended", 2, Row::new(Carry).commutative()),
-        ("arith.mulsi_extended", 2, Row::new(Pair(Int)).commutative()),
-        ("arith.mului_extended", 2, Row::new(Pair(Int)).commutative()),
+        constant::definition(),
+        select::definition(),
+        sum.define("arith.addui_extended", 2),
+        product(signed_high).define("arith.mulsi_extended", 2),
+        product(unsigned_high).define("arith.mului_extended", 2),
     ];
-    for &(name, operands, row) in ELEMENTWISE.iter().chain(&others) {
-        context.register(row.define(name, operands));
-    }
-    context.register(constant::definition());
-    context.register(OpDefinition::new(SelectOp::NAME).arity(3, 1).traits(Traits::PURE).verify(
-        |module, op| {
-            let ty = op.result(module, 0).ty(module);
-            let same = op.operand_types(module).skip(1).all(|other| other == ty);
-            require(same, "requires its two values and its result to have one type")?;
-            let condition = op.operand(module, 0).ty(module);
-            let each =
-                scalar_of(module, condition) == Type::I1 && same_shape(module, condition, ty);
-            require(
-                condition == Type::I1 || each,
-                "expects a condition of i1, or of the result's shape",
-            )
-        },
-    ));
+    let definitions = elementwise_definitions().chain(compare::definitions()).chain(others);
+    definitions.for_each(|definition| context.register(definition));
 }

@@ -1,5 +1,7 @@
 //! What a comparison asks.
 
+use crate::interp::Test;
+
 macro_rules! predicates {
     ($(#[$doc:meta])* $kind:ident { $($case:ident $name:literal,)* }) => {
         $(#[$doc])*
@@ -55,17 +57,32 @@ impl CmpIPredicate {
     /// Compares two integers of one width, both sign-extended.
     #[inline]
     pub fn holds(self, lhs: i64, rhs: i64) -> bool {
-        match self {
-            Self::Eq => lhs == rhs,
-            Self::Ne => lhs != rhs,
-            Self::Slt => lhs < rhs,
-            Self::Sle => lhs <= rhs,
-            Self::Sgt => lhs > rhs,
-            Self::Sge => lhs >= rhs,
-            Self::Ult => (lhs as u64) < rhs as u64,
-            Self::Ule => lhs as u64 <= rhs as u64,
-            Self::Ugt => lhs as u64 > rhs as u64,
-            Self::Uge => lhs as u64 >= rhs as u64,
+        self.test().on_ints(lhs as u64, rhs as u64)
+    }
+
+    #[inline]
+    pub(in crate::dialect) fn test(self) -> Test {
+        let orders = [EQ, LT.or(GT), LT, LT.or(EQ), GT, GT.or(EQ)];
+        match self as usize {
+            signed @ ..6 => orders[signed],
+            unsigned => orders[unsigned - 4].or(Test::UNSIGNED),
         }
     }
 }
+
+impl CmpFPredicate {
+    #[inline]
+    pub(super) fn test(self) -> Test {
+        let orders = [Test::NEVER, EQ, GT, GT.or(EQ), LT, LT.or(EQ), LT.or(GT), LT.or(EQ).or(GT)];
+        match self {
+            Self::Uno => Test::UNORDERED,
+            Self::True => orders[7].or(Test::UNORDERED),
+            _ if self as usize <= 7 => orders[self as usize],
+            _ => orders[self as usize - 7].or(Test::UNORDERED),
+        }
+    }
+}
+
+const LT: Test = Test::LESS;
+const EQ: Test = Test::EQUAL;
+const GT: Test = Test::GREATER;

@@ -1,6 +1,8 @@
 //! The flags that elementwise ops carry as properties.
 
-use crate::ir::{Attribute, Module, Op, Property};
+use crate::interp::{Promises, Rounding};
+use crate::ir::{Attribute, Module, Op, Property, Type};
+use crate::text::{Enumeration, Spelling, Syntax};
 use crate::rewrite::{EditError, Rewriter};
 
 bitflags::bitflags! {
@@ -33,114 +35,131 @@ bitflags::bitflags! {
     }
 }
 
-/// How a set of flags is written, as in `#arith.overflow<nsw, nuw>`.
-pub(in crate::dialect) struct Spelling {
-    pub(super) keyword: &'static str,
-    /// The name of each bit, the lowest first.
-    names: &'static [&'static str],
-    all: Option<&'static str>,
-    separator: &'static str,
+static OVERFLOW_WORDS: Enumeration = Enumeration::flags("arith.overflow", &["nsw", "nuw"], ", ");
+static FASTMATH_WORDS: Enumeration = Enumeration::flags(
+    "arith.fastmath",
+    &["reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"],
+    ",",
+)
+.with_all("fast");
+const ROUNDING_WORDS: &[&str] =
+    &["to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away"];
+
+const OVERFLOW: Property =
+    Property::optional("overflowFlags", |module, it| OVERFLOW_WORDS.value(module, it).is_some())
+        .with_default("#arith.overflow<none>");
+const OPTIONAL_FASTMATH: Property =
+    Property::optional("fastmath", |module, it| FASTMATH_WORDS.value(module, it).is_some());
+const FASTMATH: Property = OPTIONAL_FASTMATH.with_default("#arith.fastmath<none>");
+const EXACT: Property = Property::optional("isExact", |_, unit| unit == Attribute::UNIT);
+const ROUNDING: Property = Property::optional("roundingmode", |module, mode| {
+    mode.ty(module) == Some(Type::I32) && matches!(mode.as_int(module), Some(0..5))
+});
+
+/// Which flags an op may carry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::dialect) enum Flags {
+    None,
+    Overflow,
+    Exact,
+    FastMath,
+    /// Fast-math flags of which `none` is not the same as no attribute.
+    OptionalFastMath,
+    /// A rounding mode, and optional fast-math flags.
+    Rounding,
 }
 
-impl Spelling {
-    pub(super) const OVERFLOW: Self =
-        Self { keyword: "overflow", names: &["nsw", "nuw"], all: None, separator: ", " };
-    pub(super) const FASTMATH: Self = Self {
-        keyword: "fastmath",
-        names: &["reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"],
-        all: Some("fast"),
-        separator: ",",
-    };
-
-    fn every_bit(&self) -> u8 {
-        (1 << self.names.len()) - 1
-    }
-
-    pub(super) fn bits_of(&self, name: &str) -> Option<u8> {
-        match name {
-            "none" => Some(0),
-            _ if Some(name) == self.all => Some(self.every_bit()),
-            _ => self.names.iter().position(|&known| known == name).map(|bit| 1 << bit),
+impl Flags {
+    pub(super) fn properties(self) -> &'static [Property] {
+        match self {
+            Self::None => &[],
+            Self::Overflow => &[OVERFLOW],
+            Self::Exact => &[EXACT],
+            Self::FastMath => &[FASTMATH],
+            Self::OptionalFastMath => &[OPTIONAL_FASTMATH],
+            Self::Rounding => &[ROUNDING, OPTIONAL_FASTMATH],
         }
     }
 
-    fn read(&self, module: &Module, attribute: Attribute) -> Option<u8> {
-        let text = attribute.as_opaque(module)?.strip_prefix("arith.")?;
-        let list = text.strip_prefix(self.keyword)?.strip_prefix('<')?.strip_suffix('>')?;
-        list.split(',').try_fold(0, |bits, name| Some(bits | self.bits_of(name.trim())?))
+    pub(super) fn spell(self, syntax: Syntax) -> Syntax {
+        let fastmath = |syntax: Syntax| syntax.spell(FASTMATH.name, Spelling::Enum(&FASTMATH_WORDS));
+        match self {
+            Self::None => syntax,
+            Self::Overflow => syntax.spell(OVERFLOW.name, Spelling::Enum(&OVERFLOW_WORDS)),
+            Self::Exact => syntax.spell(EXACT.name, Spelling::Unit),
+            Self::FastMath | Self::OptionalFastMath => fastmath(syntax),
+            Self::Rounding => {
+                fastmath(syntax).spell(ROUNDING.name, Spelling::Keyword(Type::I32, ROUNDING_WORDS))
+            }
+        }
     }
 
-    fn of(&self, module: &Module, op: Op, property: &str) -> u8 {
-        op.property(module, property).and_then(|flags| self.read(module, flags)).unwrap_or(0)
-    }
-
-    /// The flags as they stand after the dialect's name: `overflow<nsw>`.
-    pub(super) fn text(&self, bits: u8) -> String {
-        let set = self.names.iter().enumerate().filter(|(bit, _)| bits >> bit & 1 == 1);
-        let list = match self.all {
-            _ if bits == 0 => "none".into(),
-            Some(all) if bits == self.every_bit() => all.into(),
-            _ => set.map(|(_, &name)| name).collect::<Vec<_>>().join(self.separator),
-        };
-        format!("{}<{list}>", self.keyword)
-    }
-
-    pub(super) fn attribute(&self, module: &mut Module, bits: u8) -> Attribute {
-        module.opaque_attr(&format!("arith.{}", self.text(bits)))
+    /// What the flags of `op` promise.
+    #[inline]
+    pub(super) fn promises(self, module: &Module, op: Op) -> Promises {
+        match self {
+            Self::Overflow => Promises::from_bits_retain(overflow_flags(module, op).bits()),
+            Self::Exact if is_exact(module, op) => Promises::EXACT,
+            _ => Promises::empty(),
+        }
     }
 }
 
-pub(in crate::dialect) const OVERFLOW: Property =
-    Property::optional("overflowFlags", |module, flags| {
-        Spelling::OVERFLOW.read(module, flags).is_some()
-    })
-    .with_default("#arith.overflow<none>");
+/// The text of a format with the optional groups for `$flags` between `$head` and `$tail`.
+macro_rules! format_with {
+    ($flags:expr, $head:literal, $tail:literal) => {{
+        use $crate::dialect::elementwise::flags::Flags;
+        match $flags {
+            Flags::None => concat!($head, " attr-dict ", $tail),
+            Flags::Overflow => concat!($head, " (`overflow` `` $overflowFlags^)? attr-dict ", $tail),
+            Flags::Exact => concat!($head, " (`exact` $isExact^)? attr-dict ", $tail),
+            Flags::FastMath | Flags::OptionalFastMath => {
+                concat!($head, " (`fastmath` `` $fastmath^)? attr-dict ", $tail)
+            }
+            Flags::Rounding => {
+                concat!($head, " ($roundingmode^)? (`fastmath` `` $fastmath^)? attr-dict ", $tail)
+            }
+        }
+    }};
+}
+pub(in crate::dialect) use format_with;
 
-/// The fast-math flags of the few ops on which `none` is not the same as no attribute.
-pub(in crate::dialect) const OPTIONAL_FASTMATH: Property =
-    Property::optional("fastmath", |module, flags| {
-        Spelling::FASTMATH.read(module, flags).is_some()
-    });
+#[inline]
+fn read(module: &Module, op: Op, property: Property, words: &Enumeration) -> u8 {
+    op.property(module, property.name).and_then(|it| words.value(module, it)).unwrap_or(0) as u8
+}
 
-pub(in crate::dialect) const FASTMATH: Property =
-    OPTIONAL_FASTMATH.with_default("#arith.fastmath<none>");
+fn write(rewriter: &mut Rewriter, op: Op, property: Property, words: &Enumeration, bits: u8) -> Result<(), EditError> {
+    let value = (bits != 0).then(|| words.attribute(rewriter, bits.into()));
+    rewriter.set_property(op, property.name, value)
+}
 
-pub(in crate::dialect) const EXACT: Property =
-    Property::optional("isExact", |_, unit| unit == Attribute::UNIT);
-
-pub(in crate::dialect) const ROUNDING: Property =
-    Property::optional("roundingmode", |module, mode| {
-        mode.ty(module) == Some(crate::ir::Type::I32) && matches!(mode.as_int(module), Some(0..5))
-    });
+/// How a narrowing of floats rounds.
+pub(in crate::dialect) fn rounding(module: &Module, op: Op) -> Rounding {
+    let mode = op.property(module, ROUNDING.name).and_then(|mode| mode.as_int(module));
+    Rounding::ALL[mode.unwrap_or(0) as usize]
+}
 
 /// The overflow flags of `op`; none if it cannot have any.
+#[inline]
 pub fn overflow_flags(module: &Module, op: Op) -> OverflowFlags {
-    OverflowFlags::from_bits_retain(Spelling::OVERFLOW.of(module, op, OVERFLOW.name))
+    OverflowFlags::from_bits_retain(read(module, op, OVERFLOW, &OVERFLOW_WORDS))
 }
 
 /// Sets the overflow flags of an `addi`, `subi`, `muli`, `shli` or `trunci`.
-pub fn set_overflow_flags(
-    rewriter: &mut Rewriter,
-    op: Op,
-    flags: OverflowFlags,
-) -> Result<(), EditError> {
-    let value = (!flags.is_empty()).then(|| Spelling::OVERFLOW.attribute(rewriter, flags.bits()));
-    rewriter.set_property(op, OVERFLOW.name, value)
+pub fn set_overflow_flags(rewriter: &mut Rewriter, op: Op, flags: OverflowFlags) -> Result<(), EditError> {
+    write(rewriter, op, OVERFLOW, &OVERFLOW_WORDS, flags.bits())
 }
 
 /// The fast-math flags of `op`; none if it cannot have any.
+#[inline]
 pub fn fastmath_flags(module: &Module, op: Op) -> FastMathFlags {
-    FastMathFlags::from_bits_retain(Spelling::FASTMATH.of(module, op, FASTMATH.name))
+    FastMathFlags::from_bits_retain(read(module, op, FASTMATH, &FASTMATH_WORDS))
 }
 
 /// Sets the fast-math flags of an op on floats.
-pub fn set_fastmath_flags(
-    rewriter: &mut Rewriter,
-    op: Op,
-    flags: FastMathFlags,
-) -> Result<(), EditError> {
-    let value = (!flags.is_empty()).then(|| Spelling::FASTMATH.attribute(rewriter, flags.bits()));
-    rewriter.set_property(op, FASTMATH.name, value)
+pub fn set_fastmath_flags(rewriter: &mut Rewriter, op: Op, flags: FastMathFlags) -> Result<(), EditError> {
+    write(rewriter, op, FASTMATH, &FASTMATH_WORDS, flags.bits())
 }
 
 /// Whether a division or right shift promises to lose nothing. A broken promise gives poison.

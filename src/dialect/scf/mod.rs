@@ -6,6 +6,7 @@
 mod branch;
 mod for_op;
 mod forall;
+mod meaning;
 mod new_yields;
 mod parallel;
 mod syntax;
@@ -43,5 +44,5 @@ pub fn register(context: &mut Context) {
         InParallelOp::define().with(syntax::in_parallel()),
         YieldOp::define().with(syntax::yield_values()),
     ];
-    definitions.into_iter().for_each(|definition| context.register(definition));
+    definitions.into_iter().for_each(|definition| context.register(meaning::attach(definition)));
 }
