@@ -1,6 +1,5 @@
 //! Run-time values.
 
-use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use super::{Buffer, Fault, ScalarKind};
@@ -84,12 +83,7 @@ impl Datum {
     /// Whether a value of type `ty` can hold this.
     pub fn fits(&self, module: &Module, ty: Type) -> bool {
         let is_shaped = ty.element(module).is_some();
-        let has_shape = |sizes: &[i64]| {
-            let agree = |(&wanted, &size): (&i64, &i64)| wanted == DYNAMIC || wanted == size;
-            let same =
-                |wanted: &[i64]| wanted.len() == sizes.len() && wanted.iter().zip(sizes).all(agree);
-            sizes.iter().all(|&size| size >= 0) && ty.shape(module).is_none_or(same)
-        };
+        let has_shape = |sizes| has_shape(module, ty, sizes);
         let kind = ScalarKind::of(module, ty);
         match self {
             Self::Poison => true,
@@ -122,47 +116,17 @@ impl Datum {
         }
         self
     }
-
-    /// Shows integers in signed decimal (`i1` as 0 or 1), floats so that they read back exactly,
-    /// and a vector or tensor in nested brackets.
-    pub fn display(&self, kind: ScalarKind) -> impl Display {
-        Shown(self, kind)
-    }
 }
 
-struct Shown<'a>(&'a Datum, ScalarKind);
+/// Whether `sizes` are valid, and agree with what `ty` says of them.
+pub(super) fn has_shape(module: &Module, ty: Type, sizes: &[i64]) -> bool {
+    sizes.iter().all(|&size| size >= 0) && ty.shape(module).is_none_or(|it| admits(it, sizes))
+}
 
-impl Display for Shown<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.0, self.1) {
-            (Datum::Poison, _) => f.write_str("poison"),
-            (Datum::Scalar(bits), ScalarKind::Int(1)) => write!(f, "{}", bits & 1),
-            (Datum::Scalar(bits), ScalarKind::Int(_)) => write!(f, "{}", *bits as i64),
-            (Datum::Scalar(bits), ScalarKind::Token) => write!(f, "token({bits:#x})"),
-            (Datum::Scalar(bits), kind) => match kind.to_f64(*bits) {
-                value if value.is_nan() => f.write_str("nan"),
-                value => write!(f, "{value:?}"),
-            },
-            (Datum::View(view), _) => write!(f, "memref{:?}", view.sizes),
-            (Datum::Array(array), _) if array.elements.is_empty() => f.write_str("[]"),
-            (Datum::Array(array), kind) => {
-                let spans = row_major(&array.shape).into_iter().zip(&array.shape);
-                let spans: Vec<_> = spans.map(|(stride, size)| (stride * size) as usize).collect();
-                let edges = |at: usize| spans.iter().filter(|&&span| at % span == 0).count();
-                array.elements.iter().enumerate().try_for_each(|(at, &element)| {
-                    let comma = if at == 0 { "" } else { ", " };
-                    let (open, close) = (edges(at), edges(at + 1));
-                    write!(
-                        f,
-                        "{comma}{:[<open$}{}{:]<close$}",
-                        "",
-                        Shown(&element.into(), kind),
-                        ""
-                    )
-                })
-            }
-        }
-    }
+/// Whether each of `sizes` is as `declared` says, where that is static.
+pub(super) fn admits(declared: &[i64], sizes: &[i64]) -> bool {
+    let agree = |(&declared, &size): (&i64, &i64)| declared == DYNAMIC || declared == size;
+    declared.len() == sizes.len() && declared.iter().zip(sizes).all(agree)
 }
 
 impl From<Scalar> for Datum {

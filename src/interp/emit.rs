@@ -4,10 +4,11 @@ use smallvec::SmallVec;
 
 use super::code::{Action, Binary, Instruction, Ports, append};
 use super::{
-    Datum, Fault, Function, Looseness, Operation, Register, Results, ScalarKind, Step, Test,
+    Datum, Fault, Function, Looseness, Operation, Register, Registers, Results, ScalarKind, Step, Test,
     Translator,
 };
-use crate::ir::{DYNAMIC, Effect, Value};
+use super::datum::admits;
+use crate::ir::{Effect, Type, Value};
 
 impl<'m> Translator<'m> {
     /// Emits a call of `function`, from the current op's operands to its results.
@@ -154,9 +155,9 @@ impl<'m> Translator<'m> {
         element: Value,
         whole: Value,
         indices: &[Value],
-    ) -> Result<(u32, u32, super::Registers), Fault> {
+    ) -> Result<(u32, u32, Registers), Fault> {
         let (element, whole) = (self.register(element), self.register(whole));
-        let indices: super::Registers = indices.iter().map(|&index| self.register(index)).collect();
+        let indices: Registers = indices.iter().map(|&index| self.register(index)).collect();
         if element.is_object() || !whole.is_object() || indices.iter().any(|it| it.is_object()) {
             return Err(Fault::unsupported("the elements are not scalars"));
         }
@@ -176,18 +177,14 @@ impl<'m> Translator<'m> {
         let module = self.module;
         let fits = |(target, source): (&Value, &Value)| {
             let (target, source) = (target.ty(module), source.ty(module));
-            let form = |ty: crate::ir::Type| {
+            let form = |ty: Type| {
                 (ScalarKind::of(module, ty), ty.element(module).is_some(), ty.is_memref(module))
-            };
-            let widens = |wanted: &[i64], known: &[i64]| {
-                let agree = |(&wanted, &known): (&i64, &i64)| wanted == known || wanted == DYNAMIC;
-                wanted.len() == known.len() && wanted.iter().zip(known).all(agree)
             };
             let known = source.shape(module);
             form(target) == form(source)
                 && target
                     .shape(module)
-                    .is_none_or(|it| known.is_some_and(|known| widens(it, known)))
+                    .is_none_or(|it| known.is_some_and(|known| admits(it, known)))
         };
         if targets.len() == sources.len() && targets.iter().zip(sources).all(fits) {
             return Ok(());

@@ -30,6 +30,7 @@ mod last_use;
 mod machine;
 mod meaning;
 mod memory;
+mod notation;
 mod options;
 mod outcome;
 mod scalar;
