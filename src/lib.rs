@@ -14,7 +14,7 @@ pub mod transform;
 use std::path::Path;
 use std::sync::LazyLock;
 
-pub use dialect::{affine, arith, builtin, cf, func, memref, scf, tensor, vector};
+pub use dialect::{affine, arith, builtin, cf, func, index, math, memref, scf, tensor, ub, vector};
 pub use ir::{Context, Module};
 pub use rewrite::{Builder, Rewriter};
 pub use text::{Diagnostic, Source};

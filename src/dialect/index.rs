@@ -6,7 +6,9 @@ use super::elementwise::signature::{Signature, require};
 use super::elementwise::{Row, elementwise_ops};
 use crate::interp::Function::{self, *};
 use crate::interp::Meaning;
-use crate::ir::{Attribute, Context, FoldResult, Module, Op, OpDefinition, Property, Traits, Type, Value};
+use crate::ir::{
+    Attribute, Context, FoldResult, Module, Op, OpDefinition, Property, Traits, Type, Value,
+};
 use crate::rewrite::{Builder, Materialize};
 use crate::text::{Parsed, ParsedOp, Parser, Printer, Spelling, Syntax};
 
@@ -112,14 +114,21 @@ fn cmp_syntax() -> Syntax {
         p.text(predicate.name());
     }
     let format = "custom(predicate, $pred) `` `(` $lhs `,` $rhs `)` attr-dict";
-    Syntax::format("lhs: index, rhs: index -> result: i1", format).directive("predicate", parse, print)
+    Syntax::format("lhs: index, rhs: index -> result: i1", format).directive(
+        "predicate",
+        parse,
+        print,
+    )
 }
 
 /// An op without operands whose result has the type `ty`.
 fn nullary(name: &str, ty: Type) -> OpDefinition {
     OpDefinition::new(name).arity(0, 1).traits(Traits::PURE).verify(move |module, op| {
         let value = op.property(module, "value").map_or(Some(ty), |value| value.ty(module));
-        require(op.result(module, 0).ty(module) == ty && value == Some(ty), "has a value or result of the wrong type")
+        require(
+            op.result(module, 0).ty(module) == ty && value == Some(ty),
+            "has a value or result of the wrong type",
+        )
     })
 }
 
@@ -131,7 +140,11 @@ fn constant_definition(name: &str, ty: Type, syntax: Syntax) -> OpDefinition {
         .with(syntax.named_by(|module, op, name| {
             let result = op.result(module, 0);
             let number = result.as_constant_int(module).unwrap_or(0);
-            *name += &if result.ty(module) == Type::I1 { (number != 0).to_string() } else { format!("idx{number}") };
+            *name += &if result.ty(module) == Type::I1 {
+                (number != 0).to_string()
+            } else {
+                format!("idx{number}")
+            };
         }))
 }
 
@@ -146,16 +159,25 @@ fn materialize(b: &mut Builder<'_>, value: Attribute, ty: Type) -> Option<Value>
 
 pub(super) fn register(context: &mut Context) {
     let compare = Chosen(|module, op| Compare(predicate(module, op).test()));
-    let number = Syntax::format("-> result: index", "attr-dict $value").spell("value", Spelling::Integer(Type::INDEX));
+    let number = Syntax::format("-> result: index", "attr-dict $value")
+        .spell("value", Spelling::Integer(Type::INDEX));
     let others = [
         Row::computing(Signature::IndexTest, compare)
             .written(cmp_syntax)
             .define("index.cmp", 2)
-            .property(Property::required("pred", |module, it| read_predicate(module, it).is_some())),
+            .property(Property::required("pred", |module, it| {
+                read_predicate(module, it).is_some()
+            })),
         constant_definition("index.constant", Type::INDEX, number),
-        constant_definition("index.bool.constant", Type::I1, Syntax::format("-> result: i1", "attr-dict $value")),
+        constant_definition(
+            "index.bool.constant",
+            Type::I1,
+            Syntax::format("-> result: i1", "attr-dict $value"),
+        ),
         nullary("index.sizeof", Type::INDEX)
-            .fold(|module, _| Some(smallvec::smallvec![FoldResult::Constant(module.int_attr(Type::INDEX, 64))]))
+            .fold(|module, _| {
+                Some(smallvec::smallvec![FoldResult::Constant(module.int_attr(Type::INDEX, 64))])
+            })
             .with(Syntax::format("-> result: index", "attr-dict"))
             .with(Meaning::evaluate(|_| Ok(64))),
     ];

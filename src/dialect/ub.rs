@@ -23,7 +23,9 @@ pub(super) fn register(context: &mut Context) {
             .traits(Traits::PURE)
             .property(value.with_default("#ub.poison"))
             .with(Syntax::format("-> result", "attr-dict (`<` $value^ `>`)? `:` type($result)"))
-            .with(Meaning::evaluate(|step| step.poison(step.op().result(step.module(), 0).ty(step.module())))),
+            .with(Meaning::evaluate(|step| {
+                step.poison(step.op().result(step.module(), 0).ty(step.module()))
+            })),
     );
     context.register(
         OpDefinition::new("ub.unreachable")

@@ -3,11 +3,11 @@
 use smallvec::SmallVec;
 
 use super::code::{Action, Binary, Instruction, Ports, append};
-use super::{
-    Datum, Fault, Function, Looseness, Operation, Register, Registers, Results, ScalarKind, Step, Test,
-    Translator,
-};
 use super::datum::admits;
+use super::{
+    Datum, Fault, Function, Looseness, Operation, Register, Registers, Results, ScalarKind, Step,
+    Test, Translator,
+};
 use crate::ir::{Effect, Type, Value};
 
 impl<'m> Translator<'m> {

@@ -23,14 +23,16 @@ impl Datum {
         let mut array = parse_array(kind, text)?;
         match (declared, &*array.elements) {
             (Some(shape), &[element]) if array.shape.is_empty() => {
-                let count = element_count(shape).ok_or("a dynamic size needs elements in brackets")?;
+                let count =
+                    element_count(shape).ok_or("a dynamic size needs elements in brackets")?;
                 if count > Limits::default().memory / size_of::<Scalar>() {
                     return Err("it has too many elements".into());
                 }
                 array = Array { shape: shape.into(), elements: vec![element; count] };
             }
             (Some(shape), []) if text == "[]" => {
-                array.shape = shape.iter().map(|&size| if size == DYNAMIC { 0 } else { size }).collect();
+                array.shape =
+                    shape.iter().map(|&size| if size == DYNAMIC { 0 } else { size }).collect();
             }
             _ => {}
         }
@@ -66,7 +68,11 @@ fn parse_scalar(kind: ScalarKind, text: &str) -> Result<Scalar, String> {
 /// Reads nested brackets, or one scalar as an array of rank 0.
 fn parse_array(kind: ScalarKind, text: &str) -> Result<Array, String> {
     let uneven = || "the brackets are uneven".to_owned();
-    let rank = text.chars().take_while(|&it| it == '[' || it.is_whitespace()).filter(|&it| it == '[').count();
+    let rank = text
+        .chars()
+        .take_while(|&it| it == '[' || it.is_whitespace())
+        .filter(|&it| it == '[')
+        .count();
     let (mut shape, mut elements): (Shape, _) = (smallvec::smallvec![DYNAMIC; rank], Vec::new());
     // How many items each open bracket holds so far.
     let mut open: Vec<i64> = Vec::new();

@@ -70,8 +70,9 @@ fn syntax(flags: Flags, predicates: &'static [&'static str]) -> Syntax {
 
 pub(super) fn definitions() -> [OpDefinition; 2] {
     let on_ints = Chosen(|module, op| Function::Compare(CmpIOp(op).predicate(module).test()));
-    let on_floats =
-        Chosen(|module, op| Function::CompareF(CmpFPredicate::ALL[predicate_number(module, op)].test()));
+    let on_floats = Chosen(|module, op| {
+        Function::CompareF(CmpFPredicate::ALL[predicate_number(module, op)].test())
+    });
     [
         Row::computing(Signature::Test(Class::Int), on_ints)
             .written(|| syntax(Flags::None, CmpIPredicate::NAMES))

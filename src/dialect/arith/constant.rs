@@ -73,7 +73,9 @@ fn name(module: &Module, op: Op, name: &mut String) {
     _ = match *value.kind(module) {
         AttributeKind::Integer(Type::I1, bit) => write!(name, "{}", bit != 0),
         AttributeKind::Integer(Type::INDEX, number) => write!(name, "c{number}"),
-        AttributeKind::Integer(ty, number) => write!(name, "c{number}_i{}", ty.bit_width(module).unwrap_or(0)),
+        AttributeKind::Integer(ty, number) => {
+            write!(name, "c{number}_i{}", ty.bit_width(module).unwrap_or(0))
+        }
         AttributeKind::Wide(ty, _) if ty.int_width(module).is_some() => {
             write!(name, "c{}", value.display(module).to_string().replace(" : ", "_"))
         }
@@ -109,7 +111,8 @@ fn verify(module: &Module, op: Op) -> Verdict {
         AttributeKind::Opaque(..) => ty.element(module).is_some(),
         _ => true,
     };
-    let is_scalable = matches!(ty.kind(module), TypeKind::Vector { scalable, .. } if scalable.contains(&true));
+    let is_scalable =
+        matches!(ty.kind(module), TypeKind::Vector { scalable, .. } if scalable.contains(&true));
     require(!is_scalable || is_splat(module, value), "requires a scalable vector to be a splat")?;
     require(is_number, "requires an integer, float or elements attribute as its value")
 }

@@ -12,15 +12,15 @@ pub use super::elementwise::flags::{
     FastMathFlags, OverflowFlags, fastmath_flags, is_exact, overflow_flags, set_fastmath_flags,
     set_overflow_flags,
 };
+pub use super::elementwise::operation;
+pub(super) use compare::boolean_like;
+pub use compare::{CmpIOp, cmpf, cmpi};
+pub(super) use constant::translate as translate_constant;
 pub use constant::{
     ConstantOp, constant, constant_bool, constant_float, constant_index, constant_int,
 };
 pub use predicate::{CmpFPredicate, CmpIPredicate};
-pub use compare::{CmpIOp, cmpf, cmpi};
 pub use select::{SelectOp, select};
-pub use super::elementwise::operation;
-pub(super) use compare::boolean_like;
-pub(super) use constant::translate as translate_constant;
 
 use super::elementwise::Computes::{Chosen, Two};
 use super::elementwise::flags::{Flags, format_with, rounding};

@@ -82,7 +82,8 @@ fn print(p: &mut Printer<'_>, op: Op) {
 }
 
 fn fold(module: &Module, op: SelectOp) -> Option<Value> {
-    let (condition, yes, no) = (op.condition(module), op.true_value(module), op.false_value(module));
+    let (condition, yes, no) =
+        (op.condition(module), op.true_value(module), op.false_value(module));
     if let Some(known) = uniform_constant(module, condition) {
         return Some(if known == 0 { no } else { yes });
     }

@@ -1,5 +1,7 @@
 //! The ops that belong to no dialect: modules, and casts that stand in for a conversion.
 
+mod meaning;
+
 use crate::ir::{
     Attribute, AttributeKind, Block, Context, FoldResult, Module, NamedAttribute, Op, OpDefinition,
     OpView, Property, Traits, Type, Value, Verdict,
@@ -47,11 +49,12 @@ pub fn unrealized_conversion_cast(
 
 /// Defines the `builtin` ops in `context`.
 pub fn register(context: &mut Context) {
+    let mut register = |definition| context.register(meaning::attach(definition));
     let body = Traits::NO_TERMINATOR | Traits::SINGLE_BLOCK | Traits::GRAPH_REGIONS;
     let syntax = Syntax::format("", "($sym_name^)? attr-dict-with-keyword block")
         .spell("sym_name", Spelling::SymbolName)
         .default_dialect("builtin");
-    context.register(
+    register(
         OpDefinition::new(ModuleOp::NAME)
             .traits(body | Traits::ISOLATED_FROM_ABOVE | Traits::SYMBOL_TABLE)
             .regions(1..=1)
@@ -60,7 +63,7 @@ pub fn register(context: &mut Context) {
             .verify(verify_module)
             .with(syntax),
     );
-    context.register(
+    register(
         OpDefinition::new(UnrealizedConversionCastOp::NAME)
             .traits(Traits::PURE)
             .operands(..)

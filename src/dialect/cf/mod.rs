@@ -1,5 +1,6 @@
 //! Branches between blocks, and assertions.
 
+mod meaning;
 mod switch;
 
 pub use switch::{SwitchOp, switch};
@@ -99,8 +100,9 @@ pub fn edges(module: &Module, op: Op) -> Option<Vec<Edge<'_>>> {
 
 /// Defines the `cf` ops in `context`.
 pub fn register(context: &mut Context) {
+    let mut register = |definition| context.register(meaning::attach(definition));
     let branch = |name| OpDefinition::new(name).traits(Traits::TERMINATOR | Traits::PURE);
-    context.register(
+    register(
         branch(BranchOp::NAME)
             .operands(..)
             .successors(1..=1)
@@ -116,7 +118,7 @@ pub fn register(context: &mut Context) {
          successor (`(` $if_true^ `:` type($if_true) `)`)? `,`
          successor (`(` $if_false^ `:` type($if_false) `)`)? attr-dict",
     );
-    context.register(
+    register(
         branch(CondBranchOp::NAME)
             .operand_segments(3)
             .successors(2..=2)
@@ -126,8 +128,8 @@ pub fn register(context: &mut Context) {
             .verify(verify_cond_br)
             .with(syntax.spell("branch_weights", Spelling::Array(Type::I32))),
     );
-    context.register(SwitchOp::define(branch(SwitchOp::NAME)));
-    context.register(
+    register(SwitchOp::define(branch(SwitchOp::NAME)));
+    register(
         OpDefinition::new(AssertOp::NAME)
             .arity(1, 0)
             .property(Property::required("msg", is_string))

@@ -2,8 +2,8 @@
 
 use crate::interp::{Promises, Rounding};
 use crate::ir::{Attribute, Module, Op, Property, Type};
-use crate::text::{Enumeration, Spelling, Syntax};
 use crate::rewrite::{EditError, Rewriter};
+use crate::text::{Enumeration, Spelling, Syntax};
 
 bitflags::bitflags! {
     /// Promises that an integer op does not wrap. A broken promise gives poison.
@@ -82,7 +82,8 @@ impl Flags {
     }
 
     pub(super) fn spell(self, syntax: Syntax) -> Syntax {
-        let fastmath = |syntax: Syntax| syntax.spell(FASTMATH.name, Spelling::Enum(&FASTMATH_WORDS));
+        let fastmath =
+            |syntax: Syntax| syntax.spell(FASTMATH.name, Spelling::Enum(&FASTMATH_WORDS));
         match self {
             Self::None => syntax,
             Self::Overflow => syntax.spell(OVERFLOW.name, Spelling::Enum(&OVERFLOW_WORDS)),
@@ -111,7 +112,9 @@ macro_rules! format_with {
         use $crate::dialect::elementwise::flags::Flags;
         match $flags {
             Flags::None => concat!($head, " attr-dict ", $tail),
-            Flags::Overflow => concat!($head, " (`overflow` `` $overflowFlags^)? attr-dict ", $tail),
+            Flags::Overflow => {
+                concat!($head, " (`overflow` `` $overflowFlags^)? attr-dict ", $tail)
+            }
             Flags::Exact => concat!($head, " (`exact` $isExact^)? attr-dict ", $tail),
             Flags::FastMath | Flags::OptionalFastMath => {
                 concat!($head, " (`fastmath` `` $fastmath^)? attr-dict ", $tail)
@@ -129,7 +132,13 @@ fn read(module: &Module, op: Op, property: Property, words: &Enumeration) -> u8 
     op.property(module, property.name).and_then(|it| words.value(module, it)).unwrap_or(0) as u8
 }
 
-fn write(rewriter: &mut Rewriter, op: Op, property: Property, words: &Enumeration, bits: u8) -> Result<(), EditError> {
+fn write(
+    rewriter: &mut Rewriter,
+    op: Op,
+    property: Property,
+    words: &Enumeration,
+    bits: u8,
+) -> Result<(), EditError> {
     let value = (bits != 0).then(|| words.attribute(rewriter, bits.into()));
     rewriter.set_property(op, property.name, value)
 }
@@ -147,7 +156,11 @@ pub fn overflow_flags(module: &Module, op: Op) -> OverflowFlags {
 }
 
 /// Sets the overflow flags of an `addi`, `subi`, `muli`, `shli` or `trunci`.
-pub fn set_overflow_flags(rewriter: &mut Rewriter, op: Op, flags: OverflowFlags) -> Result<(), EditError> {
+pub fn set_overflow_flags(
+    rewriter: &mut Rewriter,
+    op: Op,
+    flags: OverflowFlags,
+) -> Result<(), EditError> {
     write(rewriter, op, OVERFLOW, &OVERFLOW_WORDS, flags.bits())
 }
 
@@ -158,7 +171,11 @@ pub fn fastmath_flags(module: &Module, op: Op) -> FastMathFlags {
 }
 
 /// Sets the fast-math flags of an op on floats.
-pub fn set_fastmath_flags(rewriter: &mut Rewriter, op: Op, flags: FastMathFlags) -> Result<(), EditError> {
+pub fn set_fastmath_flags(
+    rewriter: &mut Rewriter,
+    op: Op,
+    flags: FastMathFlags,
+) -> Result<(), EditError> {
     write(rewriter, op, FASTMATH, &FASTMATH_WORDS, flags.bits())
 }
 

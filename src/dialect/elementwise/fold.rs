@@ -24,7 +24,8 @@ impl Row {
         let mut constants = op.operands(module).iter().map(|operand| operand.as_constant(module));
         if let Some(constants) = constants.by_ref().collect::<Option<SmallVec<[_; 3]>>>() {
             let results = (0..op.results(module).len()).map(|index| {
-                let operation = self.operation(module, op, index).filter(|_| !self.is_approximate)?;
+                let operation =
+                    self.operation(module, op, index).filter(|_| !self.is_approximate)?;
                 let ty = op.result(module, index).ty(module);
                 evaluate(module, &operation, &constants, ty).map(FoldResult::Constant)
             });
@@ -40,7 +41,8 @@ impl Row {
         };
         Some(smallvec![match simpler? {
             Simpler::Value(value) if value.ty(module) == ty => FoldResult::Value(value),
-            Simpler::Bits(bits) if has_constants(module, ty) => FoldResult::Constant(splat_attr(module, ty, bits)),
+            Simpler::Bits(bits) if has_constants(module, ty) =>
+                FoldResult::Constant(splat_attr(module, ty, bits)),
             _ => return None,
         }])
     }
@@ -77,12 +79,19 @@ fn uniform(module: &Module, constant: Attribute) -> Option<u64> {
     constant.as_bits(module).or_else(splat)
 }
 
-fn evaluate(module: &mut Module, operation: &Operation, constants: &[Attribute], ty: Type) -> Option<Attribute> {
+fn evaluate(
+    module: &mut Module,
+    operation: &Operation,
+    constants: &[Attribute],
+    ty: Type,
+) -> Option<Attribute> {
     let at = |place: usize| {
-        let element = |it: &Attribute| it.as_bits(module).or_else(|| it.dense_element(module, place));
+        let element =
+            |it: &Attribute| it.as_bits(module).or_else(|| it.dense_element(module, place));
         let operands: SmallVec<[Scalar; 3]> = constants.iter().map(element).collect();
         // Compiled code sees the sign and payload of a NaN, which a run does not.
-        let is_nan = |bits: &u64| operation.input.is_float() && operation.input.to_f64(*bits).is_nan();
+        let is_nan =
+            |bits: &u64| operation.input.is_float() && operation.input.to_f64(*bits).is_nan();
         let sees_bits = matches!(operation.function, Function::Bitcast | Function::Other(_));
         if sees_bits && operands.iter().flatten().any(is_nan) {
             return None;
@@ -129,7 +138,9 @@ fn simplify(module: &Module, operation: &Operation, lhs: Value, rhs: Value) -> O
     if lhs == rhs {
         return match operation.function {
             Sub | Xor => Some(Simpler::Bits(0)),
-            And | Or | MaxS | MaxU | MinS | MinU | MaximumF | MinimumF | MaxNumF | MinNumF => Some(same),
+            And | Or | MaxS | MaxU | MinS | MinU | MaximumF | MinimumF | MaxNumF | MinNumF => {
+                Some(same)
+            }
             Compare(test) => Some(Simpler::Bits(test.includes(Test::EQUAL).into())),
             _ => None,
         };

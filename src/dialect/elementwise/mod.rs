@@ -72,7 +72,14 @@ impl Row {
 
     pub(super) const fn computing(signature: Signature, computes: Computes) -> Self {
         let flags = Flags::None;
-        Self { signature, computes, flags, is_commutative: false, is_approximate: false, syntax: None }
+        Self {
+            signature,
+            computes,
+            flags,
+            is_commutative: false,
+            is_approximate: false,
+            syntax: None,
+        }
     }
 
     pub(super) const fn with(self, flags: Flags) -> Self {
@@ -101,23 +108,31 @@ impl Row {
             .with(self.flags.spell(syntax))
             .with(Meaning::translate(move |t, op| self.translate(t, op)))
             .with(self);
-        let definition = self.flags.properties().iter().copied().fold(definition, OpDefinition::property);
+        let definition =
+            self.flags.properties().iter().copied().fold(definition, OpDefinition::property);
         let Computes::One(function) = self.computes else { return definition.traits(Traits::PURE) };
         match function.divides_signed() {
             None => definition.traits(Traits::PURE),
-            Some(is_signed) => definition.traits(Traits::NO_EFFECT).speculatable_if(move |module, op| {
-                let divisor = fold::uniform_constant(module, op.operand(module, 1));
-                divisor.is_some_and(|divisor| divisor != 0 && !(is_signed && divisor == u64::MAX))
-            }),
+            Some(is_signed) => {
+                definition.traits(Traits::NO_EFFECT).speculatable_if(move |module, op| {
+                    let divisor = fold::uniform_constant(module, op.operand(module, 1));
+                    divisor
+                        .is_some_and(|divisor| divisor != 0 && !(is_signed && divisor == u64::MAX))
+                })
+            }
         }
     }
 
     fn usual_syntax(self, operands: u32) -> Syntax {
         let flags = self.flags;
         let (signature, format) = match (self.signature, operands) {
-            (Signature::Index, _) => ("lhs: index, rhs: index -> result: index", "$lhs `,` $rhs attr-dict"),
+            (Signature::Index, _) => {
+                ("lhs: index, rhs: index -> result: index", "$lhs `,` $rhs attr-dict")
+            }
             (Signature::Test(_), _) => ("in -> result: bool(in)", "$in attr-dict `:` type($in)"),
-            (Signature::Uniform(_), 1) => ("in: result -> result", format_with!(flags, "$in", "`:` type($result)")),
+            (Signature::Uniform(_), 1) => {
+                ("in: result -> result", format_with!(flags, "$in", "`:` type($result)"))
+            }
             (Signature::Uniform(_), 2) => (
                 "lhs: result, rhs: result -> result",
                 format_with!(flags, "$lhs `,` $rhs", "`:` type($result)"),
@@ -129,7 +144,11 @@ impl Row {
             (_, 1) => ("in -> out", format_with!(flags, "$in", "`:` type($in) `to` type($out)")),
             _ => (
                 "in, scale -> out",
-                format_with!(flags, "$in `,` $scale", "`:` type($in) `,` type($scale) `to` type($out)"),
+                format_with!(
+                    flags,
+                    "$in `,` $scale",
+                    "`:` type($in) `,` type($scale) `to` type($out)"
+                ),
             ),
         };
         Syntax::format(signature, format)

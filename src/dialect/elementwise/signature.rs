@@ -73,7 +73,10 @@ impl Signature {
         let (input, output) = (operands[0].ty(module), results[0].ty(module));
         let uniform = |class: Class, results: &[Value]| {
             let same = |values: &[Value]| values.iter().all(|value| value.ty(module) == input);
-            require(same(&operands[1..]) && same(results), "requires operands and results of one type")?;
+            require(
+                same(&operands[1..]) && same(results),
+                "requires operands and results of one type",
+            )?;
             class.expect(module, input)
         };
         let boolean = |ty: Type| {
@@ -94,9 +97,14 @@ impl Signature {
                 require(compatible_shape(module, input, power), ONE_SHAPE)
             }
             _ => self.verify_cast(module, input, output).and_then(|()| {
-                let Some(scale) = operands.get(1).map(|scale| scale.ty(module)) else { return Ok(()) };
+                let Some(scale) = operands.get(1).map(|scale| scale.ty(module)) else {
+                    return Ok(());
+                };
                 Class::Float.expect(module, scale)?;
-                require(scale.element(module).is_none() || compatible_shape(module, input, scale), ONE_SHAPE)
+                require(
+                    scale.element(module).is_none() || compatible_shape(module, input, scale),
+                    ONE_SHAPE,
+                )
             }),
         }
     }

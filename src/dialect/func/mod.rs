@@ -2,6 +2,7 @@
 
 mod call;
 mod function;
+mod meaning;
 mod syntax;
 
 pub use call::{CallIndirectOp, CallOp, ConstantOp, call, call_indirect, constant};
@@ -18,5 +19,5 @@ pub fn register(context: &mut Context) {
         CallIndirectOp::define(),
         ConstantOp::define(),
     ];
-    definitions.into_iter().for_each(|definition| context.register(definition));
+    definitions.into_iter().for_each(|definition| context.register(meaning::attach(definition)));
 }

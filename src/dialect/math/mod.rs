@@ -225,7 +225,7 @@ fn float_power(operation: &Operation, [base, power, _]: [u64; 3]) -> Scalar {
 fn integer_power(_: &Operation, [base, power, _]: [u64; 3]) -> Scalar {
     match base as i64 {
         0 if (power as i64) < 0 => None,
-        ..-1 | 2.. if (power as i64) < 0 => Some(0),
+        ..=-2 | 2.. if (power as i64) < 0 => Some(0),
         _ => Some(by_squaring(1, base, power, u64::wrapping_mul)),
     }
 }

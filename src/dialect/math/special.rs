@@ -36,7 +36,8 @@ pub(super) fn erf(x: f64) -> f64 {
     }
     // Σ (-x²)ⁿ / (n! (2n + 1)), by Horner's rule.
     let terms = (0..20).rev().map(f64::from);
-    x * (FRAC_2_SQRT_PI * terms.fold(0.0, |rest, n| 1.0 / (2.0 * n + 1.0) - x * x * rest / (n + 1.0)))
+    x * (FRAC_2_SQRT_PI
+        * terms.fold(0.0, |rest, n| 1.0 / (2.0 * n + 1.0) - x * x * rest / (n + 1.0)))
 }
 
 pub(super) fn erfc(x: f64) -> f64 {

@@ -2,9 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{
-    ExecuteRegionOp, ForOp, ForallOp, IfOp, IndexSwitchOp, ParallelOp, WhileOp,
-};
+use super::{ExecuteRegionOp, ForOp, ForallOp, IfOp, IndexSwitchOp, ParallelOp, WhileOp};
 use crate::dialect::{Mixed, arith};
 use crate::interp::{Dimension, Fault, Function, Looseness, Meaning, Schedule, Test, Translator};
 use crate::ir::{Block, Module, Op, OpDefinition, OpView, Value};
@@ -112,13 +110,15 @@ fn while_loop(t: &mut Translator<'_>, op: Op) -> Result<(), Fault> {
 fn parallel(t: &mut Translator<'_>, op: Op) -> Result<(), Fault> {
     let (module, view) = (t.module(), ParallelOp::wrap(op));
     let bounds = view.induction_vars(module).iter().zip(view.bounds(module));
-    let dimensions: SmallVec<[_; 4]> =
-        bounds.map(|(&var, bounds)| dimension(t, var, bounds.values().map(Mixed::Dynamic))).collect();
+    let dimensions: SmallVec<[_; 4]> = bounds
+        .map(|(&var, bounds)| dimension(t, var, bounds.values().map(Mixed::Dynamic)))
+        .collect();
     pass(t, op, op.results(module));
     t.repeat(&dimensions, Schedule::Parallel, view.body(module), move |t| {
         let reduce = view.reduce_op(module);
         for (index, partial) in t.operands(*reduce).into_iter().enumerate() {
-            let (combiner, total) = (reduce.combiner(module, index), &op.results(module)[index..=index]);
+            let (combiner, total) =
+                (reduce.combiner(module, index), &op.results(module)[index..=index]);
             t.then(move |t| {
                 let so_far = t.register(total[0]);
                 t.loosen(order_dependence(module, combiner));
@@ -132,7 +132,8 @@ fn parallel(t: &mut Translator<'_>, op: Op) -> Result<(), Fault> {
 /// How the outcome of a reduction by `combiner` depends on the order, as far as its form shows.
 fn order_dependence(module: &Module, combiner: Block) -> Looseness {
     let arguments = combiner.arguments(module);
-    let are_both = |values: &[Value]| values.len() == 2 && arguments.iter().all(|it| values.contains(it));
+    let are_both =
+        |values: &[Value]| values.len() == 2 && arguments.iter().all(|it| values.contains(it));
     let on_both = |value: Value| {
         let op = value.defining_op(module).filter(|op| are_both(op.operands(module)))?;
         let operation = arith::operation(module, op).filter(|_| value.position(module) == 0)?;
@@ -144,7 +145,9 @@ fn order_dependence(module: &Module, combiner: Block) -> Looseness {
         are_both(&select.operands(module)[1..])
             && matches!(on_both(select.condition(module)), Some(Function::Compare(test)) if orders(test))
     };
-    let has_effects = combiner.ops(module).any(|op| !op.own_effects(module).is_empty() || !op.regions(module).is_empty());
+    let has_effects = combiner
+        .ops(module)
+        .any(|op| !op.own_effects(module).is_empty() || !op.regions(module).is_empty());
     match on_both(result) {
         _ if has_effects => Looseness::ORDER,
         Some(function) => function.order_dependence(),
