@@ -67,7 +67,10 @@ impl Summary {
         if op.has_traits(module, Traits::PURE) {
             return Self::NOTHING;
         }
-        let kinds = op.own_effects(module).into_iter().map(EffectKinds::from).collect();
+        let mut kinds = op.own_effects(module).into_iter().map(EffectKinds::from).collect();
+        if kinds == EffectKinds::WRITE && !op.is_itself_observable(module) {
+            kinds = EffectKinds::empty();
+        }
         Self { kinds, is_speculatable: op.is_itself_speculatable(module) }
     }
 

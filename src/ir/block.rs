@@ -121,6 +121,11 @@ impl Block {
         branches.iter().map(|&branch| Block::at(module, module.ops[branch].block)).collect()
     }
 
+    /// Whether exactly one edge leads here. Takes constant time.
+    pub fn has_one_predecessor(self, module: &Module) -> bool {
+        self.data(module).branches.len == 1
+    }
+
     /// The op of this block that is `op` or holds it.
     pub fn ancestor_of(self, module: &Module, op: Op) -> Option<Op> {
         op.ancestors(module).find(|op| op.parent_block(module) == Some(self))

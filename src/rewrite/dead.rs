@@ -8,20 +8,36 @@ impl Op {
     /// Whether anything but its results can tell that the op ran, apart from the ops that it holds.
     #[inline]
     pub(crate) fn is_itself_observable(self, module: &Module) -> bool {
-        let is_silent = |effect: &Effect| matches!(effect, Effect::Read(_) | Effect::Allocate(_));
-        !self.own_effects(module).iter().all(is_silent)
+        let is_silent = |effect: &Effect| match effect {
+            Effect::Read(_) | Effect::Allocate(_) => true,
+            // A write to a shared tensor shows in the results of the loop around it.
+            Effect::Write(value) => value.ty(module).is_tensor(module) && self.ends_block(module),
+            _ => false,
+        };
+        !self.has_traits(module, Traits::PURE) && !self.own_effects(module).iter().all(is_silent)
     }
 
-    /// Whether the op stays even if it is unused and has no effect: it is the root, a terminator, a
-    /// part of one, or a symbol.
+    /// Whether the op is a terminator, or a part of one.
+    #[inline]
+    pub(crate) fn ends_block(self, module: &Module) -> bool {
+        let is_terminator = |op: Op| op.has_traits(module, Traits::TERMINATOR);
+        let holds_parts = |op: Op| op.has_traits(module, Traits::TERMINATOR | Traits::NO_TERMINATOR);
+        is_terminator(self)
+            || self.results(module).is_empty() && self.parent_op(module).is_some_and(holds_parts)
+    }
+
+    /// Whether the op may be referred to by name, or holds ops that may.
+    #[inline]
+    pub(crate) fn is_named(self, module: &Module) -> bool {
+        self.results(module).is_empty()
+            && (self.has_traits(module, Traits::SYMBOL_TABLE)
+                || self.attribute(module, "sym_name").is_some())
+    }
+
+    /// Whether the op stays even if it is unused and has no effect.
     #[inline]
     pub(crate) fn is_structural(self, module: &Module) -> bool {
-        let is_terminator = |op: Op| op.has_traits(module, Traits::TERMINATOR);
-        is_terminator(self)
-            || self.results(module).is_empty()
-                && (self.parent_op(module).is_none_or(is_terminator)
-                    || self.has_traits(module, Traits::SYMBOL_TABLE)
-                    || self.attribute(module, "sym_name").is_some())
+        self.ends_block(module) || self.is_named(module)
     }
 }
 

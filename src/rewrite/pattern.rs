@@ -115,6 +115,11 @@ impl Patterns {
         self.0.push(pattern.into());
         self
     }
+
+    /// The patterns in the order in which they were added.
+    pub fn iter(&self) -> impl Iterator<Item = &Pattern> + Clone {
+        self.0.iter()
+    }
 }
 
 impl Extend<Pattern> for Patterns {

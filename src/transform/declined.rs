@@ -1,7 +1,7 @@
 //! Why a transformation leaves a loop alone.
 
 use crate::ir::Location;
-use crate::rewrite::EditError;
+use crate::rewrite::{EditError, PatternError};
 use crate::scf::NewYieldsError;
 
 /// The reason why a transformation declined. The module is as it was before the call.
@@ -47,5 +47,21 @@ impl Declined {
 impl From<NewYieldsError> for Declined {
     fn from(error: NewYieldsError) -> Self {
         Self::Other(error.to_string())
+    }
+}
+
+impl From<Declined> for PatternError {
+    /// Inside a pattern, a transformation that declines is no match.
+    fn from(reason: Declined) -> Self {
+        match reason {
+            Declined::Edit(error) => Self::Edit(error),
+            _ => Self::NoMatch,
+        }
+    }
+}
+
+impl From<NewYieldsError> for PatternError {
+    fn from(error: NewYieldsError) -> Self {
+        Self::Failed(error.into())
     }
 }

@@ -4,8 +4,12 @@
 //! [declined](Declined).
 
 mod copies;
-mod declined;
 mod number;
+mod canonicalize;
+mod cse;
+mod dce;
+mod declined;
+mod edges;
 mod options;
 mod pass;
 mod pipeline;
@@ -15,6 +19,9 @@ mod test_new_yields;
 mod trips;
 
 pub use copies::MAX_COPIED_OPS;
+pub use canonicalize::{canonical_patterns, canonicalize, canonicalize_with};
+pub use cse::cse;
+pub use dce::dce;
 pub use declined::Declined;
 pub use options::{OptionInfo, OptionValue, PassOption};
 pub use pass::{Pass, PassError, PassReport, PassRun, Remark};
@@ -24,6 +31,12 @@ pub use strip_mine::{StripMined, strip_mine};
 
 /// The built-in passes, in the order in which the command lists them.
 const BUILT_IN: &[fn() -> Pass] = &[test_new_yields::pass, strength_reduce::pass];
+const BUILT_IN: &[fn() -> Pass] = &[
+    // Clean-up.
+    canonicalize::pass,
+    cse::pass,
+    dce::pass,
+];
 
 impl Default for Passes {
     /// The built-in passes.

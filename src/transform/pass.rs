@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::{Declined, OptionInfo, OptionValue, PassOption};
 use crate::ir::{Location, Module, Op, OpView, WalkOrder};
-use crate::rewrite::{EditError, Rewriter};
+use crate::rewrite::{EditError, GreedyError, Rewriter};
 
 const ONLY: PassOption<Option<String>> =
     PassOption::new("only", "", "keep to the loops that carry this attribute");
@@ -111,6 +111,12 @@ impl PassError {
 impl From<EditError> for PassError {
     fn from(error: EditError) -> Self {
         Self::new(Location::UNKNOWN, error)
+    }
+}
+
+impl From<GreedyError> for PassError {
+    fn from(error: GreedyError) -> Self {
+        Self::new(error.location(), error)
     }
 }
 

@@ -1,0 +1,181 @@
+//! `scf.for` and `scf.while`.
+
+use smallvec::SmallVec;
+
+use super::{
+    as_bool, forward_to_new, inline_before, is_from_outside, repeats, replace_with_block, require,
+};
+use crate::arith::{self, CmpIOp};
+use crate::ir::{Block, Module, Value, ValueOwner, Values};
+use crate::rewrite::PatternError::NoMatch;
+use crate::rewrite::{Pattern, PatternResult, Rewriter};
+use crate::scf::{ForOp, WhileOp};
+
+pub(super) fn patterns() -> [Pattern; 6] {
+    [
+        Pattern::new("for-at-most-one-trip", for_at_most_one_trip),
+        Pattern::new("for-forward-iter-args", for_forward_iter_args),
+        Pattern::new("while-never-repeats", while_never_repeats),
+        Pattern::new("while-forward-inits", while_forward_inits),
+        Pattern::new("while-forward-results", while_forward_results),
+        Pattern::new("while-known-comparison", while_known_comparison),
+    ]
+}
+
+fn for_at_most_one_trip(rewriter: &mut Rewriter<'_>, op: ForOp) -> PatternResult {
+    let bounds = op.bounds(rewriter);
+    let trips = bounds.trip_count(rewriter).filter(|&trips| trips <= 1).ok_or(NoMatch)?;
+    let mut values = Values::from_slice(op.inits(rewriter));
+    if trips == 0 {
+        return Ok(rewriter.replace_op(op, &values)?);
+    }
+    values.insert(0, bounds.lower);
+    replace_with_block(rewriter, *op, op.body(rewriter), &values)
+}
+
+/// The position of `value` among the arguments of `block`.
+fn argument_of(module: &Module, value: Value, block: Block) -> Option<usize> {
+    (value.owner(module) == ValueOwner::Block(block)).then(|| value.position(module))
+}
+
+/// What a carried value is on the next trip.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Next {
+    /// What the carried value at this position is now.
+    Carried(usize),
+    /// What it is itself now.
+    Itself,
+    Other(Value),
+}
+
+/// The carried values that need not be carried.
+#[derive(Default)]
+struct Redundant {
+    /// The positions that always hold their init.
+    invariant: Vec<usize>,
+    /// Positions that always equal an earlier one.
+    repeated: Vec<(usize, usize)>,
+}
+
+impl Redundant {
+    /// `position` says which carried value a next value is, if any.
+    fn find(inits: &[Value], nexts: &[Value], position: impl Fn(Value) -> Option<usize>) -> Self {
+        let next = |at: usize| match position(nexts[at]) {
+            Some(from) if from == at => Next::Itself,
+            Some(from) => Next::Carried(from),
+            None => Next::Other(nexts[at]),
+        };
+        // Each value is taken from at most one other, so following them gives a chain. It is
+        // invariant if its inits agree, and it ends in a cycle or in that init.
+        let mut verdicts = SmallVec::<[Option<bool>; 16]>::from_elem(None, inits.len());
+        let mut chain = SmallVec::<[usize; 16]>::new();
+        for mut at in 0..inits.len() {
+            let is_invariant = loop {
+                if let Some(known) = verdicts[at] {
+                    break known;
+                }
+                verdicts[at] = Some(true);
+                chain.push(at);
+                match next(at) {
+                    Next::Carried(from) if inits[from] == inits[at] => at = from,
+                    end => break end == Next::Itself || end == Next::Other(inits[at]),
+                }
+            };
+            chain.drain(..).for_each(|at| verdicts[at] = Some(is_invariant));
+        }
+        Self {
+            invariant: (0..inits.len()).filter(|&at| verdicts[at] == Some(true)).collect(),
+            repeated: repeats((0..inits.len()).map(|at| (inits[at], next(at))))
+                .into_iter()
+                .filter(|&(at, _)| verdicts[at] == Some(false))
+                .collect(),
+        }
+    }
+
+    /// Forwards the uses of the redundant ones among `values`, which parallel the inits.
+    fn forward(&self, rewriter: &mut Rewriter<'_>, values: &[Value], inits: &[Value]) -> PatternResult {
+        let invariant = self.invariant.iter().map(|&at| (values[at], inits[at]));
+        let repeated = self.repeated.iter().map(|&(at, first)| (values[at], values[first]));
+        invariant.chain(repeated).try_for_each(|(old, new)| Ok(rewriter.replace_all_uses_with(old, new)?))
+    }
+}
+
+fn for_forward_iter_args(rewriter: &mut Rewriter<'_>, op: ForOp) -> PatternResult {
+    require(!op.results(rewriter).is_empty())?;
+    let body = op.body(rewriter);
+    let [inits, iter_args, yielded, results] =
+        [op.inits(rewriter), op.iter_args(rewriter), op.yielded(rewriter), op.results(rewriter)]
+            .map(Values::from_slice);
+    let position = |value| argument_of(rewriter, value, body)?.checked_sub(1);
+    let redundant = Redundant::find(&inits, &yielded, position);
+    redundant.forward(rewriter, &iter_args, &inits)?;
+    redundant.forward(rewriter, &results, &inits)?;
+    // Only a loop that surely runs returns what it yields.
+    for (&result, value) in results.iter().zip(yielded) {
+        if is_from_outside(rewriter, value, body)
+            && op.bounds(rewriter).is_empty(rewriter) == Some(false)
+        {
+            rewriter.replace_all_uses_with(result, value)?;
+        }
+    }
+    Ok(())
+}
+
+fn while_never_repeats(rewriter: &mut Rewriter<'_>, op: WhileOp) -> PatternResult {
+    require(as_bool(rewriter, op.condition_op(rewriter).condition(rewriter)) == Some(false))?;
+    let inits = Values::from_slice(op.operands(rewriter));
+    let passed = inline_before(rewriter, *op, op.before_block(rewriter), &inits)?;
+    Ok(rewriter.replace_op(op, &passed[1..])?)
+}
+
+fn while_forward_inits(rewriter: &mut Rewriter<'_>, op: WhileOp) -> PatternResult {
+    let (before, after) = (op.before_block(rewriter), op.after_block(rewriter));
+    let forwarded = op.condition_op(rewriter).forwarded(rewriter);
+    let origin = |&value| argument_of(rewriter, value, after).map_or(value, |at| forwarded[at]);
+    let nexts: Values = op.yield_op(rewriter).operands(rewriter).iter().map(origin).collect();
+    let [inits, arguments] = [op.operands(rewriter), before.arguments(rewriter)].map(Values::from_slice);
+    Redundant::find(&inits, &nexts, |value| argument_of(rewriter, value, before))
+        .forward(rewriter, &arguments, &inits)
+}
+
+/// A forwarded value may come from outside, repeat another, or be the condition.
+fn while_forward_results(rewriter: &mut Rewriter<'_>, op: WhileOp) -> PatternResult {
+    let condition = op.condition_op(rewriter).condition(rewriter);
+    let forwarded = Values::from_slice(op.condition_op(rewriter).forwarded(rewriter));
+    let repeated = repeats(forwarded.iter());
+    let sides = [(op.after_block(rewriter).arguments(rewriter), true), (op.results(rewriter), false)];
+    for (values, goes_on) in sides.map(|(values, goes_on)| (Values::from_slice(values), goes_on)) {
+        for (&old, &source) in values.iter().zip(&forwarded) {
+            if source == condition {
+                forward_to_new(rewriter, old, *op, |b| arith::constant_bool(b, goes_on))?;
+            } else if is_from_outside(rewriter, source, op.before_block(rewriter)) {
+                rewriter.replace_all_uses_with(old, source)?;
+            }
+        }
+        for &(at, first) in &repeated {
+            rewriter.replace_all_uses_with(values[at], values[first])?;
+        }
+    }
+    Ok(())
+}
+
+/// In the "after" block, the comparison that let the loop go on holds.
+fn while_known_comparison(rewriter: &mut Rewriter<'_>, op: WhileOp) -> PatternResult {
+    let module: &Module = rewriter;
+    let (exit, after) = (op.condition_op(module), op.after_block(module));
+    let test: CmpIOp = exit.condition(module).defined_by(module).ok_or(NoMatch)?;
+    let forwarded = exit.forwarded(module);
+    let origin = |&value| argument_of(module, value, after).map_or(value, |at| forwarded[at]);
+    let answer = |user: crate::ir::Op| {
+        let user: CmpIOp = user.downcast(module)?;
+        require(user.operands(module).iter().map(origin).eq(test.operands(module).iter().copied())).ok()?;
+        let (known, asked) = (test.predicate(module), user.predicate(module));
+        (asked == known || asked == known.inverted()).then(|| (user.result(module, 0), asked == known))
+    };
+    let compared = after.arguments(module).iter().filter(|value| test.operands(module).contains(&origin(value)));
+    let mut answers: Vec<_> = compared.flat_map(|value| value.users(module)).filter_map(answer).collect();
+    answers.sort_unstable_by_key(|&(_, holds)| holds);
+    answers.into_iter().try_for_each(|(old, holds)| {
+        forward_to_new(rewriter, old, *op, |b| arith::constant_bool(b, holds))
+    })
+}
