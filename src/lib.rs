@@ -4,6 +4,8 @@
 
 pub mod analysis;
 pub mod check;
+#[cfg(feature = "cli")]
+pub mod cli;
 pub mod dialect;
 pub mod interp;
 pub mod ir;

@@ -193,11 +193,10 @@ impl Effects {
         let open = |contents: &mut FxHashMap<Op, Summary>, holder: Op| {
             // What a recursive call finds.
             contents.insert(holder, Summary::ANYTHING);
-            let blocks = holder.regions(module).iter().flat_map(|region| region.blocks(module));
             // Branches between blocks may form a cycle that never ends.
-            let is_speculatable = blocks.clone().all(|block| block.is_entry(module));
+            let is_speculatable = holder.blocks(module).all(|block| block.is_entry(module));
             let summary = Summary { is_speculatable, ..Summary::NOTHING };
-            (holder, blocks.flat_map(|block| block.ops(module)), summary)
+            (holder, holder.children(module), summary)
         };
         let mut outer = Vec::new();
         let mut current = open(&mut self.contents, holder);

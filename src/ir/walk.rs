@@ -108,6 +108,18 @@ impl Op {
         .map(|op| Op::at(module, op))
     }
 
+    /// The blocks of all this op's regions.
+    #[inline]
+    pub fn blocks(self, module: &Module) -> impl Iterator<Item = Block> + Clone {
+        self.regions(module).iter().flat_map(|region| region.blocks(module))
+    }
+
+    /// The ops directly in this op's regions.
+    #[inline]
+    pub fn children(self, module: &Module) -> impl Iterator<Item = Op> + Clone {
+        self.blocks(module).flat_map(|block| block.ops(module))
+    }
+
     /// The ops of the kind `V` among this op and those nested in it, in pre-order.
     #[inline]
     pub fn find<V: OpView>(self, module: &Module) -> impl Iterator<Item = V> + Clone {

@@ -34,6 +34,11 @@ impl Op {
                 || self.attribute(module, "sym_name").is_some())
     }
 
+    /// Whether the op is named, and shares no value with the ops around it.
+    pub(crate) fn is_self_contained(self, module: &Module) -> bool {
+        self.is_named(module) && self.operands(module).is_empty()
+    }
+
     /// Whether the op stays even if it is unused and has no effect.
     #[inline]
     pub(crate) fn is_structural(self, module: &Module) -> bool {

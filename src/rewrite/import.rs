@@ -30,6 +30,8 @@ pub struct Importer<'s> {
     locations: FxHashMap<Location, Location>,
     /// What is being copied, with its parts that are not copied yet above it.
     pending: Vec<Interned>,
+    /// The source's outermost names in the symbol references that were copied.
+    symbols: Vec<Identifier>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,6 +53,7 @@ impl<'s> Importer<'s> {
             attributes: FxHashMap::default(),
             locations: FxHashMap::default(),
             pending: Vec::new(),
+            symbols: Vec::new(),
         }
     }
 
@@ -62,6 +65,11 @@ impl<'s> Importer<'s> {
     /// What stands for the source's `value`, if it was mapped or copied.
     pub fn value(&self, value: Value) -> Option<Value> {
         self.mapping.get(value)
+    }
+
+    /// Hands out, one by one, the names of the symbols that the copies refer to.
+    pub(crate) fn take_symbol(&mut self) -> Option<Identifier> {
+        self.symbols.pop()
     }
 
     /// The source's type `ty` in `target`.
@@ -287,6 +295,7 @@ impl<'s> Importer<'s> {
                 }
             }
             SymbolRef(path) => {
+                self.symbols.extend(path.first());
                 path.iter_mut().for_each(|name| self.translate_identifier(target, name))
             }
             Location(location) => self.translate_location(target, location),

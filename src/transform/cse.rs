@@ -275,8 +275,7 @@ enum Token {
 }
 
 fn spell(module: &Module, root: Op) -> Vec<Token> {
-    let regions = root.walk(module).flat_map(|op| op.regions(module));
-    let blocks = regions.flat_map(|region| region.blocks(module));
+    let blocks = root.walk(module).flat_map(|op| op.blocks(module));
     let arguments = blocks.clone().flat_map(|block| block.arguments(module));
     let values = root.walk(module).flat_map(|op| op.results(module)).chain(arguments);
     let values: FxHashMap<Value, usize> = values.copied().zip(0..).collect();

@@ -81,13 +81,9 @@ impl Carrier {
     }
 }
 
-fn blocks(module: &Module, op: Op) -> impl Iterator<Item = Block> {
-    op.regions(module).iter().flat_map(|region| region.blocks(module))
-}
-
 /// The yields directly in `op`.
 pub(super) fn yields(module: &Module, op: Op) -> impl Iterator<Item = Op> {
-    let terminators = blocks(module, op).filter_map(|block| block.last_op(module));
+    let terminators = op.blocks(module).filter_map(|block| block.last_op(module));
     terminators.filter(|terminator| terminator.is::<YieldOp>(module))
 }
 
@@ -236,7 +232,7 @@ impl Liveness {
             None => op.operands(module),
         };
         operands.iter().for_each(|&operand| self.mark_value(module, operand));
-        for block in blocks(module, op) {
+        for block in op.blocks(module) {
             let backwards = std::iter::successors(block.last_op(module), |op| op.previous(module));
             let is_part = op.has_traits(module, Traits::TERMINATOR);
             let candidates = backwards.take(if is_part { usize::MAX } else { 1 });
@@ -328,7 +324,7 @@ impl Liveness {
             false => has_edges,
         };
         let fixed = usize::from(carrier == Some(Carrier::For));
-        blocks(module, op).filter(is_open).map(move |block| (block, fixed))
+        op.blocks(module).filter(is_open).map(move |block| (block, fixed))
     }
 
     fn has_dead_values(&self, module: &Module, op: Op) -> bool {

@@ -40,6 +40,11 @@ pub enum Declined {
 impl Declined {
     /// The other places that the reason speaks of, each with a label.
     pub fn notes(&self) -> Vec<(Location, &'static str)> {
+        self.clone().notes_mut().into_iter().map(|(location, label)| (*location, label)).collect()
+    }
+
+    /// Every location in the reason, so that it can be carried over to another module.
+    pub(super) fn notes_mut(&mut self) -> Vec<(&mut Location, &'static str)> {
         Vec::new()
     }
 }

@@ -17,6 +17,7 @@ mod strength_reduce;
 mod strip_mine;
 mod test_new_yields;
 mod trips;
+mod threads;
 
 pub use copies::MAX_COPIED_OPS;
 pub use canonicalize::{canonical_patterns, canonicalize, canonicalize_with};
@@ -28,6 +29,7 @@ pub use pass::{Pass, PassError, PassReport, PassRun, Remark};
 pub use pipeline::{Passes, Pipeline, PipelineError};
 pub use strength_reduce::strength_reduce;
 pub use strip_mine::{StripMined, strip_mine};
+pub use threads::ThreadPool;
 
 /// The built-in passes, in the order in which the command lists them.
 const BUILT_IN: &[fn() -> Pass] = &[test_new_yields::pass, strength_reduce::pass];

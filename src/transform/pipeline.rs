@@ -213,12 +213,25 @@ impl Step {
 
     /// The ops that the pass runs on, in source order.
     pub(super) fn roots(&self, module: &Module) -> Vec<Op> {
-        self.anchors.iter().fold(vec![module.root()], |outer, anchor| {
-            let regions = outer.iter().flat_map(|op| op.regions(module));
-            let blocks = regions.flat_map(|region| region.blocks(module));
-            let ops = blocks.flat_map(|block| block.ops(module));
-            ops.filter(|op| anchor == ANY || op.name(module) == anchor).collect()
-        })
+        match self.anchors.is_empty() {
+            true => vec![module.root()],
+            false => self.roots_among(module, module.body().ops(module).collect()),
+        }
+    }
+
+    /// The ops that the pass runs on if it is to keep to these top-level ops.
+    pub(super) fn roots_among(&self, module: &Module, mut ops: Vec<Op>) -> Vec<Op> {
+        for (depth, anchor) in self.anchors.iter().enumerate() {
+            if depth > 0 {
+                ops = ops.iter().flat_map(|op| op.children(module)).collect();
+            }
+            ops.retain(|op| anchor == ANY || op.name(module) == anchor);
+        }
+        ops
+    }
+
+    pub(super) fn empty_report(&self) -> PassReport {
+        PassReport { pass: self.pass.name().into(), ..PassReport::default() }
     }
 
     pub(super) fn run_on(
@@ -227,7 +240,7 @@ impl Step {
         roots: &[Op],
     ) -> Result<PassReport, PassError> {
         let start = Instant::now();
-        let report = PassReport { pass: self.pass.name().into(), ..PassReport::default() };
+        let report = self.empty_report();
         let rewriter = Rewriter::new(module);
         let mut run = PassRun { rewriter, roots, options: &self.options, report };
         (self.pass.body)(&mut run).map_err(|PassError { location, message }| {

@@ -115,10 +115,9 @@ impl<'p> Canonicalizer<'p> {
 
 /// The ops in `scope` if all are named and so share no value, and otherwise `scope` itself.
 fn independent_parts(module: &Module, scope: Op) -> Vec<Op> {
-    let blocks = scope.regions(module).iter().flat_map(|region| region.blocks(module));
-    let parts = blocks.flat_map(|block| block.ops(module));
-    let is_independent = |op: Op| op.operands(module).is_empty() && op.is_named(module);
-    match scope.has_traits(module, Traits::SYMBOL_TABLE) && parts.clone().all(is_independent) {
+    let parts = scope.children(module);
+    let is_table = scope.has_traits(module, Traits::SYMBOL_TABLE);
+    match is_table && parts.clone().all(|op| op.is_self_contained(module)) {
         true => parts.collect(),
         false => vec![scope],
     }
