@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::dialect::func::CallOp;
 use crate::ir::{Effect, Module, Op, Region, SymbolTables, Traits};
 
 bitflags::bitflags! {
@@ -124,10 +125,7 @@ impl Effects {
     /// The function that `op` calls, if it is a direct call of one that has a body.
     #[inline]
     pub fn callee(&mut self, module: &Module, op: Op) -> Option<Op> {
-        if op.name(module) != "func.call" {
-            return None;
-        }
-        let callee = self.symbols.lookup(module, op, op.property(module, "callee")?)?;
+        let callee = *op.downcast::<CallOp>(module)?.callee(module, &mut self.symbols)?;
         has_body(module, callee).then_some(callee)
     }
 

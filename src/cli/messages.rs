@@ -74,7 +74,8 @@ impl Failure {
 
 /// Writes a line to standard error, in one piece. If that fails, there is nobody left to tell.
 pub(super) fn say(line: impl Display) {
-    let mut piece = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stderr()));
+    let mut piece =
+        anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stderr()));
     _ = writeln!(piece, "{line}");
     _ = io::stderr().write_all(&piece.into_inner());
 }

@@ -81,7 +81,8 @@ pub fn run(
     arguments: impl IntoIterator<Item = impl Into<OsString>>,
 ) -> Status {
     let mut arguments: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
-    let program = arguments.first().and_then(|path| std::path::Path::new(path).file_stem()?.to_str());
+    let program =
+        arguments.first().and_then(|path| std::path::Path::new(path).file_stem()?.to_str());
     let program = &program.unwrap_or("loopwright").to_owned();
     let registered = Registered { context, passes, program };
     // Start-up time counts, so only the subcommand that is named gets defined.

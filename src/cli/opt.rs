@@ -20,12 +20,15 @@ pub(super) const SUBCOMMAND: Subcommand =
 
 /// Transform a file and print it
 #[derive(Args)]
-#[command(args_override_self = true, after_help = "\
+#[command(
+    args_override_self = true,
+    after_help = "\
 Examples:
   loopwright opt in.mlir --scf-for-loop-unroll=factor=4 --canonicalize --check -o out.mlir
   loopwright opt in.mlir --pass-pipeline='builtin.module(func.func(cse,dce))'
 
-As in mlir-opt, a long flag may have one dash.")]
+As in mlir-opt, a long flag may have one dash."
+)]
 struct Arguments {
     /// The MLIR file, or - for standard input
     #[arg(default_value = "-")]
@@ -79,9 +82,11 @@ fn run(registered: Registered<'_>, matches: &ArgMatches) -> Result<Status, Failu
         return list_passes(registered.passes);
     }
     let pipeline = pass_flags::pipeline(registered.passes, matches)?;
-    let mut opt = Opt { registered, arguments: &arguments, pipeline: &pipeline, timer: Timer::new() };
+    let mut opt =
+        Opt { registered, arguments: &arguments, pipeline: &pipeline, timer: Timer::new() };
     let input = Input::read(&arguments.file)?;
-    let parts = if arguments.split_input_file { input.source().split() } else { vec![input.source()] };
+    let parts =
+        if arguments.split_input_file { input.source().split() } else { vec![input.source()] };
     write_output(&arguments.output, |output| {
         // A part that fails does not hide the others.
         let mut failed = None;
@@ -153,7 +158,9 @@ impl Opt<'_> {
         };
         match outcome {
             Ok(()) => Ok(module),
-            Err(Stop::Pass(error)) => Err(source.diagnose(&module, error.location, error.message).into()),
+            Err(Stop::Pass(error)) => {
+                Err(source.diagnose(&module, error.location, error.message).into())
+            }
             Err(Stop::Failure(failure)) => Err(failure),
         }
     }
@@ -189,7 +196,8 @@ impl Opt<'_> {
         let cores = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
         let threads = if self.arguments.mlir_disable_threading { 1 } else { jobs.min(cores).get() };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let pool = pool.map_err(|error| Stop::Failure(format!("cannot start threads: {error}").into()))?;
+        let pool =
+            pool.map_err(|error| Stop::Failure(format!("cannot start threads: {error}").into()))?;
         let reports = self.pipeline.run_parallel(module, &pool)?;
         self.timer.lap("passes");
         reports.iter().for_each(|report| self.explain(module, report));
@@ -238,7 +246,8 @@ impl Timer {
         let total: Duration = self.phases.values().sum();
         let phases = self.phases.iter().map(|(phase, &time)| (phase.as_str(), time));
         for (phase, time) in phases.chain([("total", total)]) {
-            let (milliseconds, share) = (time.as_secs_f64() * 1e3, time.div_duration_f64(total) * 1e2);
+            let (milliseconds, share) =
+                (time.as_secs_f64() * 1e3, time.div_duration_f64(total) * 1e2);
             say(format_args!("{milliseconds:10.3} ms {share:5.1}%  {phase}"));
         }
     }

@@ -36,7 +36,8 @@ pub(super) fn add(command: Command, passes: &Passes) -> Command {
             .help(pass.summary().to_owned())
             .long_help(pass.summary().to_owned() + &own.map(describe).collect::<String>())
     });
-    let heading = "Passes (run in the order given; OPTIONS is 'key=value …', and each takes only=ATTR)";
+    let heading =
+        "Passes (run in the order given; OPTIONS is 'key=value …', and each takes only=ATTR)";
     command.next_help_heading(heading).arg(pipeline).args(flags)
 }
 
@@ -58,7 +59,9 @@ pub(super) fn pipeline(passes: &Passes, matches: &ArgMatches) -> Result<Pipeline
     outcome.map(|()| pipeline).map_err(|error| {
         let meant = match &error {
             PipelineError::UnknownPass(name) => closest(name, passes.iter().map(Pass::name)),
-            PipelineError::UnknownOption { option, known, .. } => closest(option, known.iter().copied()),
+            PipelineError::UnknownOption { option, known, .. } => {
+                closest(option, known.iter().copied())
+            }
             _ => None,
         };
         let tip = meant.map(|name| format!("\n\n  tip: did you mean '{name}'?"));
@@ -84,7 +87,9 @@ pub(super) fn double_dashes(command: &Command, arguments: &mut [OsString]) {
         let letter = name.chars().next().and_then(short);
         let flag = long(name).or(letter.filter(|_| name.len() == 1));
         is_value = !text.contains('=')
-            && flag.is_some_and(|flag| flag.get_action().takes_values() && !flag.is_require_equals_set());
+            && flag.is_some_and(|flag| {
+                flag.get_action().takes_values() && !flag.is_require_equals_set()
+            });
         if !text.starts_with('-') && name.len() > 1 && (flag.is_some() || letter.is_none()) {
             *argument = format!("--{text}").into();
         }

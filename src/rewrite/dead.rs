@@ -21,7 +21,8 @@ impl Op {
     #[inline]
     pub(crate) fn ends_block(self, module: &Module) -> bool {
         let is_terminator = |op: Op| op.has_traits(module, Traits::TERMINATOR);
-        let holds_parts = |op: Op| op.has_traits(module, Traits::TERMINATOR | Traits::NO_TERMINATOR);
+        let holds_parts =
+            |op: Op| op.has_traits(module, Traits::TERMINATOR | Traits::NO_TERMINATOR);
         is_terminator(self)
             || self.results(module).is_empty() && self.parent_op(module).is_some_and(holds_parts)
     }

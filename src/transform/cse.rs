@@ -130,7 +130,11 @@ impl Merger {
     }
 
     /// Visits the ops of a block up to the first that has regions.
-    fn visit_from(&mut self, rewriter: &mut Rewriter<'_>, mut next: Option<Op>) -> Result<(), EditError> {
+    fn visit_from(
+        &mut self,
+        rewriter: &mut Rewriter<'_>,
+        mut next: Option<Op>,
+    ) -> Result<(), EditError> {
         while let Some(op) = next {
             if !op.regions(rewriter).is_empty() {
                 self.descend(rewriter, op);
@@ -149,7 +153,8 @@ impl Merger {
             self.table.by_outline.reserve(28);
         }
         // A region that may run again, or later, sees the writes of all the others and its own.
-        let runs_once = [IfOp::NAME, IndexSwitchOp::NAME, ExecuteRegionOp::NAME].contains(&op.name(module));
+        let runs_once =
+            [IfOp::NAME, IndexSwitchOp::NAME, ExecuteRegionOp::NAME].contains(&op.name(module));
         let keeps_epoch = runs_once
             || op.has_traits(module, Traits::RECURSIVE_EFFECTS)
                 && !self.effects.of_op(module, op).changes_memory();
@@ -235,7 +240,12 @@ impl<'m> Outline<'m> {
             [a, b] if op.has_traits(module, Traits::COMMUTATIVE) => Some([a.min(b), a.max(b)]),
             _ => None,
         };
-        Self { module, op, kind: (op.op_name(module), op.properties(module), op.attributes(module)), pair }
+        Self {
+            module,
+            op,
+            kind: (op.op_name(module), op.properties(module), op.attributes(module)),
+            pair,
+        }
     }
 
     #[inline]
@@ -280,7 +290,8 @@ fn spell(module: &Module, root: Op) -> Vec<Token> {
     let values = root.walk(module).flat_map(|op| op.results(module)).chain(arguments);
     let values: FxHashMap<Value, usize> = values.copied().zip(0..).collect();
     let blocks: FxHashMap<Block, usize> = blocks.zip(0..).collect();
-    let token = |value: &Value| values.get(value).map_or(Token::Outside(*value), |&at| Token::Inside(at));
+    let token =
+        |value: &Value| values.get(value).map_or(Token::Outside(*value), |&at| Token::Inside(at));
     let mut tokens = Vec::new();
     for op in root.walk(module) {
         tokens.push(Token::Op(op.op_name(module), op.properties(module), op.attributes(module)));

@@ -111,7 +111,11 @@ impl Liveness {
         Self { calls: Some(Effects::new()), ..Self::default() }
     }
 
-    pub(super) fn sweep(&mut self, rewriter: &mut Rewriter<'_>, scope: Op) -> Result<usize, EditError> {
+    pub(super) fn sweep(
+        &mut self,
+        rewriter: &mut Rewriter<'_>,
+        scope: Op,
+    ) -> Result<usize, EditError> {
         if !rewriter.contains(scope) {
             return Ok(0);
         }
@@ -137,7 +141,8 @@ impl Liveness {
             self.ops.push(op);
             for &region in op.regions(module) {
                 if has_branches(module, region) && !self.keeps_blocks && !op.is_opaque(module) {
-                    let reached: FxHashSet<_> = region.reverse_post_order(module).into_iter().collect();
+                    let reached: FxHashSet<_> =
+                        region.reverse_post_order(module).into_iter().collect();
                     unreachable.extend(region.blocks(module).filter(|to| !reached.contains(to)));
                 }
             }
@@ -256,7 +261,12 @@ impl Liveness {
             (Some(Carrier::For), Some(_)) if at == 0 => {}
             (Some(Carrier::For), _) => {
                 let (op, at) = (ForOp::wrap(op), at - usize::from(block.is_some()));
-                let slot = [op.inits(module), op.iter_args(module), op.yielded(module), op.results(module)];
+                let slot = [
+                    op.inits(module),
+                    op.iter_args(module),
+                    op.yielded(module),
+                    op.results(module),
+                ];
                 slot.iter().for_each(|values| need(values[at]));
             }
             (Some(Carrier::While), _) => {
@@ -364,7 +374,8 @@ impl Liveness {
     fn erase_values(&self, rewriter: &mut Rewriter<'_>, op: Op) -> Result<usize, EditError> {
         let mut erased = 0;
         let mut doomed = |values: &[Value], fixed: usize| {
-            let doomed = values.iter().enumerate().map(|(at, &value)| at >= fixed && self.is_dead(value));
+            let doomed =
+                values.iter().enumerate().map(|(at, &value)| at >= fixed && self.is_dead(value));
             let doomed: SmallVec<[bool; 16]> = doomed.collect();
             erased += doomed.iter().filter(|&&is_dead| is_dead).count();
             doomed.contains(&true).then_some(doomed)

@@ -3,24 +3,25 @@
 //! A transformation first decides and then edits. It returns what it made, or the reason why it
 //! [declined](Declined).
 
-mod copies;
-mod number;
 mod canonicalize;
+mod copies;
 mod cse;
 mod dce;
 mod declined;
 mod edges;
+mod number;
 mod options;
 mod pass;
 mod pipeline;
 mod strength_reduce;
 mod strip_mine;
 mod test_new_yields;
-mod trips;
 mod threads;
+mod trips;
+mod trips;
 
-pub use copies::MAX_COPIED_OPS;
 pub use canonicalize::{canonical_patterns, canonicalize, canonicalize_with};
+pub use copies::MAX_COPIED_OPS;
 pub use cse::cse;
 pub use dce::dce;
 pub use declined::Declined;

@@ -45,7 +45,8 @@ impl Pipeline {
         pool: &(impl ThreadPool + ?Sized),
     ) -> Result<Vec<PassReport>, PassError> {
         let mut reports = Vec::new();
-        for steps in self.steps.chunk_by(|a, b| !a.pass.is_whole_module && !b.pass.is_whole_module) {
+        for steps in self.steps.chunk_by(|a, b| !a.pass.is_whole_module && !b.pass.is_whole_module)
+        {
             let batches = if steps[0].pass.is_whole_module { Vec::new() } else { batches(module) };
             if batches.len() > 1 {
                 reports.extend(spread(module, steps, &batches, pool)?);
@@ -148,10 +149,12 @@ impl Private {
             importer.op(b, op).expect("the op is self-contained")
         };
         batch.iter().for_each(|&op| _ = copy(&mut importer, op));
-        let (mut copied, mut borrowed) = (FxHashSet::from_iter(batch.iter().copied()), FxHashSet::default());
+        let (mut copied, mut borrowed) =
+            (FxHashSet::from_iter(batch.iter().copied()), FxHashSet::default());
         while let Some(name) = importer.take_symbol() {
             let symbol = symbols.get(name.as_str(source)).copied();
-            borrowed.extend(symbol.filter(|&op| copied.insert(op)).map(|op| copy(&mut importer, op)));
+            borrowed
+                .extend(symbol.filter(|&op| copied.insert(op)).map(|op| copy(&mut importer, op)));
         }
         Self { module, borrowed }
     }

@@ -116,10 +116,13 @@ fn combine(rewriter: &mut Rewriter<'_>, op: Op, merge: fn(i64, i64) -> i64) -> P
 fn combine_casts(rewriter: &mut Rewriter<'_>, op: Op) -> PatternResult {
     let module: &Module = rewriter;
     let inner = producer(module, op.operand(module, 0), op).ok_or(NoMatch)?;
-    let first = [SIGN_EXTEND, ZERO_EXTEND, TRUNCATE].into_iter().find(|&name| name == inner.name(module));
+    let first =
+        [SIGN_EXTEND, ZERO_EXTEND, TRUNCATE].into_iter().find(|&name| name == inner.name(module));
     let first = first.ok_or(NoMatch)?;
     let second = op.name(module);
-    require(second == TRUNCATE || second == first || (first, second) == (ZERO_EXTEND, SIGN_EXTEND))?;
+    require(
+        second == TRUNCATE || second == first || (first, second) == (ZERO_EXTEND, SIGN_EXTEND),
+    )?;
     let value = inner.operand(module, 0);
     let width = |value: Value| value.ty(module).element_or_self(module).int_width(module);
     let (from, to) = (width(value), width(op.result(module, 0)));

@@ -9,6 +9,8 @@ use super::{
     as_bool, forward_to_new, is_bare, is_from_outside, repeats, replace_with_block, require,
 };
 use crate::arith;
+use crate::dialect::cf;
+use crate::dialect::func::FuncOp;
 use crate::ir::{Block, InsertPoint, Module, Op, OpView, Types, Use, Value, Values};
 use crate::rewrite::PatternError::NoMatch;
 use crate::rewrite::{Pattern, PatternResult, Rewriter};
@@ -87,10 +89,13 @@ fn if_known_condition(rewriter: &mut Rewriter<'_>, op: IfOp) -> PatternResult {
 /// A result for which both regions yield a value from outside is a `select`.
 fn if_to_select(rewriter: &mut Rewriter<'_>, op: IfOp) -> PatternResult {
     let blocks = [op.then_block(rewriter), op.else_block(rewriter).ok_or(NoMatch)?];
-    let (condition, exits) = (op.condition(rewriter), blocks.map(|block| block.terminator(rewriter)));
+    let (condition, exits) =
+        (op.condition(rewriter), blocks.map(|block| block.terminator(rewriter)));
     for at in 0..op.results(rewriter).len() {
         let [chosen, other] = exits.map(|exit| exit.operand(rewriter, at));
-        if is_from_outside(rewriter, chosen, blocks[0]) && is_from_outside(rewriter, other, blocks[1]) {
+        if is_from_outside(rewriter, chosen, blocks[0])
+            && is_from_outside(rewriter, other, blocks[1])
+        {
             let result = op.result(rewriter, at);
             forward_to_new(rewriter, result, *op, |b| arith::select(b, condition, chosen, other))?;
         }
@@ -133,7 +138,8 @@ fn if_adjacent(rewriter: &mut Rewriter<'_>, first: IfOp) -> PatternResult {
     let mut new_results = Values::from_slice(merged.results(rewriter)).into_iter();
     let mut all_yielded = [Values::new(), Values::new()];
     for (&(op, _), pair) in run.iter().zip(exits) {
-        let values = pair.map(|exit| Values::from_slice(exit.map_or(&[], |op| op.operands(rewriter))));
+        let values =
+            pair.map(|exit| Values::from_slice(exit.map_or(&[], |op| op.operands(rewriter))));
         pair.into_iter().flatten().try_for_each(|exit| rewriter.erase(exit))?;
         for at in 0..op.results(rewriter).len() {
             let uses: SmallVec<[Use; 4]> = op.result(rewriter, at).uses(rewriter).collect();
@@ -195,7 +201,7 @@ fn execute_region_inline(rewriter: &mut Rewriter<'_>, op: ExecuteRegionOp) -> Pa
         return replace_with_block(rewriter, *op, block, &[]);
     }
     let parent = op.parent_op(rewriter).ok_or(NoMatch)?;
-    require(["func.func", ExecuteRegionOp::NAME].contains(&parent.name(rewriter)))?;
+    require([FuncOp::NAME, ExecuteRegionOp::NAME].contains(&parent.name(rewriter)))?;
     // From the last, so that splitting the block moves each op once.
     let rest = successors(Some(*op), |op| op.next(rewriter));
     let all = rest.filter_map(|op| op.downcast::<ExecuteRegionOp>(rewriter));
@@ -207,12 +213,12 @@ fn inline_blocks(rewriter: &mut Rewriter<'_>, op: ExecuteRegionOp) -> PatternRes
     let tail = rewriter.split_block(InsertPoint::After(*op))?;
     for exit in yields(rewriter, *op).collect::<Vec<_>>() {
         let values = Values::from_slice(exit.operands(rewriter));
-        rewriter.before(exit).op("cf.br").operands(&values).successors(&[tail]).build();
+        cf::br(&mut rewriter.before(exit), tail, &values);
         rewriter.erase(exit)?;
     }
     let (region, entry) = (op.region(rewriter, 0), op.body(rewriter, 0));
     rewriter.inline_region_before(region, tail)?;
-    rewriter.after(op).op("cf.br").successors(&[entry]).build();
+    cf::br(&mut rewriter.after(op), entry, &[]);
     let location = op.location(rewriter);
     let types: Types = op.result_types(rewriter).collect();
     let arguments = types.into_iter().map(|ty| rewriter.add_argument(tail, ty, location));
@@ -232,7 +238,8 @@ fn forward_results(rewriter: &mut Rewriter<'_>, op: Op) -> PatternResult {
         let is_one = values.iter().all(|&value| value == values[0]);
         (is_one && is_from_outside(module, values[0], home)).then_some((result, values[0]))
     });
-    let repeated = repeats(sources.iter()).into_iter().map(|(at, first)| (results[at], results[first]));
+    let repeated =
+        repeats(sources.iter()).into_iter().map(|(at, first)| (results[at], results[first]));
     let pairs: Vec<_> = repeated.chain(outside).collect();
     pairs.into_iter().try_for_each(|(old, new)| Ok(rewriter.replace_all_uses_with(old, new)?))
 }

@@ -2,14 +2,15 @@
 
 use super::{as_bool, is_bare, require};
 use crate::arith;
-use crate::ir::{InsertPoint, Module, Op, Value, ValueOwner, Values};
+use crate::dialect::cf;
+use crate::ir::{Block, InsertPoint, Module, Op, OpView, Value, ValueOwner, Values};
 use crate::rewrite::PatternError::NoMatch;
 use crate::rewrite::{Pattern, PatternResult, Rewriter};
 use crate::transform::edges::{Edge, edges, set_edges};
 
-const BRANCH: &str = "cf.br";
-const CONDITIONAL: &str = "cf.cond_br";
-const SWITCH: &str = "cf.switch";
+const BRANCH: &str = cf::BranchOp::NAME;
+const CONDITIONAL: &str = cf::CondBranchOp::NAME;
+const SWITCH: &str = cf::SwitchOp::NAME;
 
 pub(super) fn patterns() -> [Pattern; 8] {
     [
@@ -20,12 +21,12 @@ pub(super) fn patterns() -> [Pattern; 8] {
         Pattern::on(BRANCH, "cf-skip-empty-blocks", skip_empty_blocks),
         Pattern::on(CONDITIONAL, "cf-skip-empty-blocks", skip_empty_blocks),
         Pattern::on(SWITCH, "cf-skip-empty-blocks", skip_empty_blocks),
-        Pattern::on("cf.assert", "cf-assert-holds", assert_holds),
+        Pattern::new("cf-assert-holds", assert_holds),
     ]
 }
 
 fn replace_with_branch(rewriter: &mut Rewriter<'_>, op: Op, (to, values): &Edge) -> PatternResult {
-    rewriter.before(op).op(BRANCH).operands(values).successors(&[*to]).build();
+    cf::br(&mut rewriter.before(op), *to, values);
     Ok(rewriter.erase(op)?)
 }
 
@@ -48,9 +49,8 @@ fn known_edge(rewriter: &mut Rewriter<'_>, op: Op) -> PatternResult {
         None => return Err(NoMatch),
         Some(flag) if op.name(rewriter) == CONDITIONAL => usize::from(flag == 0),
         Some(flag) => {
-            let cases = op.property(rewriter, "case_values").ok_or(NoMatch)?;
-            let is_taken = |&edge: &usize| cases.dense_element(rewriter, edge - 1) == Some(flag as u64);
-            (1..edges.len()).find(is_taken).unwrap_or(0)
+            let mut cases = cf::SwitchOp::wrap(op).cases(rewriter);
+            cases.position(|(case, _)| case == flag).map_or(0, |case| case + 1)
         }
     };
     replace_with_branch(rewriter, op, &edges[index])
@@ -71,13 +71,14 @@ fn one_target(rewriter: &mut Rewriter<'_>, op: Op) -> PatternResult {
 
 /// Where an edge leads if its block only passes values on to one that does more.
 fn shortcut(module: &Module, (via, values): &Edge) -> Option<Edge> {
-    let onward = |block| {
-        let exit = crate::ir::Block::last_op(block, module)?;
+    let onward = |block: Block| {
+        let exit = block.last_op(module)?;
         (is_bare(module, block) && exit.name(module) == BRANCH).then_some(exit)
     };
     let exit = onward(*via)?;
     let to = exit.successors(module)[0];
-    let is_private = via.arguments(module).iter().all(|value| value.users(module).all(|op| op == exit));
+    let is_private =
+        via.arguments(module).iter().all(|value| value.users(module).all(|op| op == exit));
     // A chain shortens from its end, and a cycle of empty blocks stays.
     require(is_private && onward(to).is_none()).ok()?;
     let resolve = |&value: &Value| match value.owner(module) == ValueOwner::Block(*via) {
@@ -89,12 +90,13 @@ fn shortcut(module: &Module, (via, values): &Edge) -> Option<Edge> {
 
 fn skip_empty_blocks(rewriter: &mut Rewriter<'_>, op: Op) -> PatternResult {
     let (_, mut edges) = edges(rewriter, op).ok_or(NoMatch)?;
-    let shortened = edges.iter_mut().filter_map(|edge| shortcut(rewriter, edge).map(|new| *edge = new));
+    let shortened =
+        edges.iter_mut().filter_map(|edge| shortcut(rewriter, edge).map(|new| *edge = new));
     require(shortened.count() > 0)?;
     Ok(set_edges(rewriter, op, &edges)?)
 }
 
-fn assert_holds(rewriter: &mut Rewriter<'_>, op: Op) -> PatternResult {
-    require(as_bool(rewriter, op.operand(rewriter, 0)) == Some(true))?;
+fn assert_holds(rewriter: &mut Rewriter<'_>, op: cf::AssertOp) -> PatternResult {
+    require(as_bool(rewriter, op.condition(rewriter)) == Some(true))?;
     Ok(rewriter.erase(op)?)
 }

@@ -93,10 +93,17 @@ impl Redundant {
     }
 
     /// Forwards the uses of the redundant ones among `values`, which parallel the inits.
-    fn forward(&self, rewriter: &mut Rewriter<'_>, values: &[Value], inits: &[Value]) -> PatternResult {
+    fn forward(
+        &self,
+        rewriter: &mut Rewriter<'_>,
+        values: &[Value],
+        inits: &[Value],
+    ) -> PatternResult {
         let invariant = self.invariant.iter().map(|&at| (values[at], inits[at]));
         let repeated = self.repeated.iter().map(|&(at, first)| (values[at], values[first]));
-        invariant.chain(repeated).try_for_each(|(old, new)| Ok(rewriter.replace_all_uses_with(old, new)?))
+        invariant
+            .chain(repeated)
+            .try_for_each(|(old, new)| Ok(rewriter.replace_all_uses_with(old, new)?))
     }
 }
 
@@ -133,7 +140,8 @@ fn while_forward_inits(rewriter: &mut Rewriter<'_>, op: WhileOp) -> PatternResul
     let forwarded = op.condition_op(rewriter).forwarded(rewriter);
     let origin = |&value| argument_of(rewriter, value, after).map_or(value, |at| forwarded[at]);
     let nexts: Values = op.yield_op(rewriter).operands(rewriter).iter().map(origin).collect();
-    let [inits, arguments] = [op.operands(rewriter), before.arguments(rewriter)].map(Values::from_slice);
+    let [inits, arguments] =
+        [op.operands(rewriter), before.arguments(rewriter)].map(Values::from_slice);
     Redundant::find(&inits, &nexts, |value| argument_of(rewriter, value, before))
         .forward(rewriter, &arguments, &inits)
 }
@@ -143,7 +151,8 @@ fn while_forward_results(rewriter: &mut Rewriter<'_>, op: WhileOp) -> PatternRes
     let condition = op.condition_op(rewriter).condition(rewriter);
     let forwarded = Values::from_slice(op.condition_op(rewriter).forwarded(rewriter));
     let repeated = repeats(forwarded.iter());
-    let sides = [(op.after_block(rewriter).arguments(rewriter), true), (op.results(rewriter), false)];
+    let sides =
+        [(op.after_block(rewriter).arguments(rewriter), true), (op.results(rewriter), false)];
     for (values, goes_on) in sides.map(|(values, goes_on)| (Values::from_slice(values), goes_on)) {
         for (&old, &source) in values.iter().zip(&forwarded) {
             if source == condition {
@@ -168,12 +177,18 @@ fn while_known_comparison(rewriter: &mut Rewriter<'_>, op: WhileOp) -> PatternRe
     let origin = |&value| argument_of(module, value, after).map_or(value, |at| forwarded[at]);
     let answer = |user: crate::ir::Op| {
         let user: CmpIOp = user.downcast(module)?;
-        require(user.operands(module).iter().map(origin).eq(test.operands(module).iter().copied())).ok()?;
+        require(user.operands(module).iter().map(origin).eq(test.operands(module).iter().copied()))
+            .ok()?;
         let (known, asked) = (test.predicate(module), user.predicate(module));
-        (asked == known || asked == known.inverted()).then(|| (user.result(module, 0), asked == known))
+        (asked == known || asked == known.inverted())
+            .then(|| (user.result(module, 0), asked == known))
     };
-    let compared = after.arguments(module).iter().filter(|value| test.operands(module).contains(&origin(value)));
-    let mut answers: Vec<_> = compared.flat_map(|value| value.users(module)).filter_map(answer).collect();
+    let compared = after
+        .arguments(module)
+        .iter()
+        .filter(|value| test.operands(module).contains(&origin(value)));
+    let mut answers: Vec<_> =
+        compared.flat_map(|value| value.users(module)).filter_map(answer).collect();
     answers.sort_unstable_by_key(|&(_, holds)| holds);
     answers.into_iter().try_for_each(|(old, holds)| {
         forward_to_new(rewriter, old, *op, |b| arith::constant_bool(b, holds))

@@ -158,8 +158,11 @@ const MAX_ROUNDS: PassOption<i64> =
     PassOption::new("max-iterations", "-1", "stop a function after this many rounds; -1 for never");
 const MAX_REWRITES: PassOption<i64> =
     PassOption::new("max-num-rewrites", "-1", "stop a function after this many rewrites");
-const BLOCKS: PassOption<SimplifiesBlocks> =
-    PassOption::new("region-simplify", "normal", "'disabled' keeps dead blocks and their arguments");
+const BLOCKS: PassOption<SimplifiesBlocks> = PassOption::new(
+    "region-simplify",
+    "normal",
+    "'disabled' keeps dead blocks and their arguments",
+);
 const MUST_SETTLE: PassOption<bool> =
     PassOption::new("test-convergence", "false", "fail on reaching max-num-rewrites");
 const TOP_DOWN: PassOption<bool> =
@@ -265,7 +268,11 @@ fn repeats<K: Copy + Eq + std::hash::Hash>(
     // Few keys are the rule, and need no table.
     if keys.len() <= 8 {
         let first = |at, key| keys.clone().take(at).position(|earlier| earlier == key);
-        return keys.clone().enumerate().filter_map(|(at, key)| Some((at, first(at, key)?))).collect();
+        return keys
+            .clone()
+            .enumerate()
+            .filter_map(|(at, key)| Some((at, first(at, key)?)))
+            .collect();
     }
     let mut firsts = rustc_hash::FxHashMap::default();
     let pairs = keys.enumerate().map(|(at, key)| (at, *firsts.entry(key).or_insert(at)));

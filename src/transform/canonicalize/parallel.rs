@@ -35,7 +35,11 @@ fn take_over(rewriter: &mut Rewriter<'_>, old: Op, new: Op) -> PatternResult {
 }
 
 /// Replaces the arguments of `body` that have a value in `known`, and erases them.
-fn fix_arguments(rewriter: &mut Rewriter<'_>, body: Block, known: &[Option<Value>]) -> PatternResult {
+fn fix_arguments(
+    rewriter: &mut Rewriter<'_>,
+    body: Block,
+    known: &[Option<Value>],
+) -> PatternResult {
     for (at, value) in known.iter().enumerate() {
         let argument = body.argument(rewriter, at);
         rewriter.replace_all_uses_with(argument, value.unwrap_or(argument))?;
@@ -45,7 +49,12 @@ fn fix_arguments(rewriter: &mut Rewriter<'_>, body: Block, known: &[Option<Value
 
 /// The `bounds` of the dimensions that have no `known` value.
 fn remaining<B: Copy>(bounds: &[B], known: &[Option<Value>]) -> SmallVec<[B; 4]> {
-    bounds.iter().zip(known).filter(|(_, value)| value.is_none()).map(|(&bounds, _)| bounds).collect()
+    bounds
+        .iter()
+        .zip(known)
+        .filter(|(_, value)| value.is_none())
+        .map(|(&bounds, _)| bounds)
+        .collect()
 }
 
 /// A dimension without trips empties the loop, and one with a single trip is a constant.
@@ -54,10 +63,12 @@ fn parallel_short_dimensions(rewriter: &mut Rewriter<'_>, op: ParallelOp) -> Pat
     if bounds.iter().any(|bounds| bounds.is_empty(rewriter) == Some(true)) {
         return Ok(rewriter.replace_op(op, &inits)?);
     }
-    let only_value = |bounds: &Bounds| (bounds.trip_count(rewriter) == Some(1)).then_some(bounds.lower);
+    let only_value =
+        |bounds: &Bounds| (bounds.trip_count(rewriter) == Some(1)).then_some(bounds.lower);
     let known: SmallVec<[_; 4]> = bounds.iter().map(only_value).collect();
     require(known.iter().any(Option::is_some))?;
-    let (body, reduce, bounds) = (op.body(rewriter), op.reduce_op(rewriter), remaining(&bounds, &known));
+    let (body, reduce, bounds) =
+        (op.body(rewriter), op.reduce_op(rewriter), remaining(&bounds, &known));
     fix_arguments(rewriter, body, &known)?;
     if !bounds.is_empty() {
         let new = ParallelOp::create(&mut rewriter.before(op), &bounds, &inits);
@@ -78,7 +89,8 @@ fn parallel_short_dimensions(rewriter: &mut Rewriter<'_>, op: ParallelOp) -> Pat
 fn parallel_nested(rewriter: &mut Rewriter<'_>, outer: ParallelOp) -> PatternResult {
     let module: &Module = rewriter;
     let body = outer.body(module);
-    let inner: ParallelOp = body.first_op(module).and_then(|op| op.downcast(module)).ok_or(NoMatch)?;
+    let inner: ParallelOp =
+        body.first_op(module).and_then(|op| op.downcast(module)).ok_or(NoMatch)?;
     require(inner.next(module) == body.last_op(module))?;
     require(outer.results(module).is_empty() && inner.results(module).is_empty())?;
     require(inner.attributes(module) == outer.attributes(module))?;
@@ -91,7 +103,8 @@ fn parallel_nested(rewriter: &mut Rewriter<'_>, outer: ParallelOp) -> PatternRes
     };
     let is_harmless = |bounds: &Bounds| {
         bounds.is_well_defined(module)
-            || bounds.constant_step(module) == Some(1) && bounds.values().into_iter().all(is_defined)
+            || bounds.constant_step(module) == Some(1)
+                && bounds.values().into_iter().all(is_defined)
     };
     let (mut bounds, inner_bounds) = (outer.bounds(module), inner.bounds(module));
     let surely_runs = bounds.iter().all(|bounds| bounds.is_empty(module) == Some(false));
@@ -116,12 +129,17 @@ fn trip_count(module: &Module, MixedBounds { lower, upper, step }: MixedBounds) 
     if lower.is_same(module, upper) {
         return Some(0);
     }
-    let [lower, upper, step] = [lower, upper, step].map(|bound| bound.as_constant(module).map(i128::from));
+    let [lower, upper, step] =
+        [lower, upper, step].map(|bound| bound.as_constant(module).map(i128::from));
     let ty = InductionType { width: 64, unsigned: false };
     ConstantBounds { lower: lower?, upper: upper?, step: step?, ty }.trip_count()
 }
 
-fn rebuild_forall(rewriter: &mut Rewriter<'_>, op: ForallOp, bounds: &[MixedBounds]) -> PatternResult {
+fn rebuild_forall(
+    rewriter: &mut Rewriter<'_>,
+    op: ForallOp,
+    bounds: &[MixedBounds],
+) -> PatternResult {
     let outputs = Values::from_slice(op.outputs(rewriter));
     let new = ForallOp::create(&mut rewriter.before(op), bounds, &outputs);
     take_over(rewriter, *op, *new)?;
@@ -138,7 +156,8 @@ fn forall_short_dimensions(rewriter: &mut Rewriter<'_>, op: ForallOp) -> Pattern
     let mapping = op.mapping(rewriter).and_then(|mapping| mapping.as_array(rewriter));
     require(mapping.is_none_or(<[_]>::is_empty))?;
     let (bounds, mut outputs) = (op.bounds(rewriter), Values::from_slice(op.outputs(rewriter)));
-    let trips: SmallVec<[_; 4]> = bounds.iter().map(|&bounds| trip_count(rewriter, bounds)).collect();
+    let trips: SmallVec<[_; 4]> =
+        bounds.iter().map(|&bounds| trip_count(rewriter, bounds)).collect();
     if trips.contains(&Some(0)) {
         return Ok(rewriter.replace_op(op, &outputs)?);
     }
@@ -154,7 +173,8 @@ fn forall_short_dimensions(rewriter: &mut Rewriter<'_>, op: ForallOp) -> Pattern
         return rebuild_forall(rewriter, op, &bounds);
     }
     let (writes, exit) = (writes(rewriter, op).ok_or(NoMatch)?, op.in_parallel_op(rewriter));
-    let targets: SmallVec<[_; 4]> = writes.iter().map(|write| write.dest(rewriter).position(rewriter)).collect();
+    let targets: SmallVec<[_; 4]> =
+        writes.iter().map(|write| write.dest(rewriter).position(rewriter)).collect();
     rewriter.inline_block(body, InsertPoint::Before(*op), &outputs)?;
     for (write, at) in writes.into_iter().zip(targets) {
         let mut state = OpState::of(rewriter, *write);
@@ -162,7 +182,8 @@ fn forall_short_dimensions(rewriter: &mut Rewriter<'_>, op: ForallOp) -> Pattern
         state.operands[1] = outputs[at];
         state.result_types.push(outputs[at].ty(rewriter));
         let location = write.location(rewriter);
-        outputs[at] = rewriter.before(op).with_location(location).create(&state).result(rewriter, 0);
+        outputs[at] =
+            rewriter.before(op).with_location(location).create(&state).result(rewriter, 0);
     }
     rewriter.erase(exit)?;
     Ok(rewriter.replace_op(op, &outputs)?)
