@@ -18,7 +18,6 @@ mod strip_mine;
 mod test_new_yields;
 mod threads;
 mod trips;
-mod trips;
 
 pub use canonicalize::{canonical_patterns, canonicalize, canonicalize_with};
 pub use copies::MAX_COPIED_OPS;
@@ -33,8 +32,10 @@ pub use strip_mine::{StripMined, strip_mine};
 pub use threads::ThreadPool;
 
 /// The built-in passes, in the order in which the command lists them.
-const BUILT_IN: &[fn() -> Pass] = &[test_new_yields::pass, strength_reduce::pass];
 const BUILT_IN: &[fn() -> Pass] = &[
+    // New yields.
+    test_new_yields::pass,
+    strength_reduce::pass,
     // Clean-up.
     canonicalize::pass,
     cse::pass,
