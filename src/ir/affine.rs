@@ -245,7 +245,7 @@ fn simplify_sum(left: &AffineExpr, right: &AffineExpr) -> Option<AffineExpr> {
     if dividend == left && *own_divisor == divisor && divisor.as_constant().is_none_or(|q| q > 0) {
         return Some(left.clone() % divisor);
     }
-    let (others, last) = left.as_binary(Add)?;
+    let (others, last) = left.as_binary(Add).filter(|_| scaled == quotient)?;
     Some(others.clone() + simplify(Add, last, right)?)
 }
 

@@ -58,6 +58,7 @@ pub enum AttributeKind {
         offset: i64,
     },
     /// `array<i32: 1, 2>`: the element type, and the integers sign-extended or the floats' bits.
+    /// An item of more than 64 bits takes several words, the lowest first.
     DenseArray(Type, Shape),
     /// `dense<[1, 2]> : tensor<2xi32>`: the shaped type, and the elements in row-major order, each
     /// little-endian in a whole number of bytes. Where all are equal, only one is stored.

@@ -131,7 +131,7 @@ pub(super) fn decimal(kind: FloatKind, bits: u128) -> Option<String> {
         precision: usize,
         reads_back: impl Fn(&str) -> bool,
     ) -> Option<String> {
-        let short = value.is_finite().then(|| format!("{value:#0.6}").replace('E', "e"))?;
+        let short = value.is_finite().then(|| format!("{value:#padding$.6}", padding = 0))?;
         if reads_back(&short) {
             return Some(short);
         }

@@ -25,13 +25,13 @@ impl Parser<'_> {
         self.expect("<")?;
         let (at, ty) = (self.cursor.at, self.ty()?);
         let width = ty.bit_width(&self.module).filter(|_| ty != Type::INDEX);
-        if !width.is_some_and(|width| width == 1 || (width % 8 == 0 && width <= 64)) {
-            let fault = "an array holds 'i1', or integers or floats of up to eight whole bytes";
+        if !width.is_some_and(|width| width == 1 || width % 8 == 0) {
+            let fault = "an array holds 'i1', or integers or floats of whole bytes";
             return Err(self.error_at(at, fault));
         }
         let mut items = Shape::new();
         if self.eat(":") {
-            self.separated(|parser| parser.array_item(ty).map(|item| items.push(item)))?;
+            self.separated(|parser| parser.array_item(ty, &mut items))?;
         }
         self.expect(">")?;
         Ok(self.module.intern_attribute(AttributeKind::DenseArray(ty, items)))
@@ -148,14 +148,14 @@ impl Parser<'_> {
             Some((part, parts)) => {
                 let mut bytes = Vec::new();
                 self.each_element(written, |parser| parser.push_element(part, parts, &mut bytes))?;
-                AttributeKind::Dense(ty, compact(bytes, written, count))
+                AttributeKind::Dense(ty, compact(bytes, written))
             }
             None => {
                 let mut strings = Vec::new();
                 self.each_element(written, |parser| {
                     parser.string_bytes().map(|text| strings.push(text.into()))
                 })?;
-                AttributeKind::DenseStrings(ty, compact(strings, written, count))
+                AttributeKind::DenseStrings(ty, compact(strings, written))
             }
         };
         self.cursor = end;
@@ -216,7 +216,7 @@ impl Parser<'_> {
         for top in bytes.iter_mut().skip(size - 1).step_by(size).filter(|_| spare > 0) {
             *top &= (0xff_u32 >> spare) as u8;
         }
-        Ok(compact(bytes, written, count))
+        Ok(compact(bytes, written))
     }
 }
 
@@ -225,11 +225,11 @@ fn element_count(shape: &[i64]) -> Option<usize> {
     if shape.contains(&0) { Some(0) } else { product?.try_into().ok() }
 }
 
-/// What is stored of the `written` elements in `items`, for a shape of `count` elements.
-fn compact<T: PartialEq>(mut items: Vec<T>, written: usize, count: usize) -> Box<[T]> {
+/// What is stored of the `written` elements in `items`: one, if all are equal.
+fn compact<T: PartialEq>(mut items: Vec<T>, written: usize) -> Box<[T]> {
     let size = items.len().checked_div(written).unwrap_or(0);
     if items[size..] == items[..items.len() - size] {
-        items.truncate(size * count.min(1));
+        items.truncate(size);
     }
     items.into()
 }

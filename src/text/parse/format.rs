@@ -161,7 +161,8 @@ impl Parser<'_> {
                 self.attribute()?
             }
             Spelling::Array(ty) => {
-                let items: Shape = self.list("[", "]", |parser| parser.array_item(ty))?;
+                let mut items = Shape::new();
+                self.list::<_, ()>("[", "]", |parser| parser.array_item(ty, &mut items))?;
                 self.module.dense_array_attr(ty, &items)
             }
             Spelling::Keyword(ty, words) => {

@@ -5,7 +5,8 @@ use smallvec::{SmallVec, smallvec};
 use super::lexer::{Number, NumberKind};
 use super::{Parsed, Parser};
 use crate::ir::{
-    Attribute, AttributeKind, FloatKind, Signedness, Type, TypeKind, sign_extend, zero_extend,
+    Attribute, AttributeKind, FloatKind, Shape, Signedness, Type, TypeKind, sign_extend,
+    zero_extend,
 };
 use crate::text::float;
 
@@ -75,14 +76,15 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// An item of a dense array of `ty`s, which have at most 64 bits.
-    pub(super) fn array_item(&mut self, ty: Type) -> Parsed<i64> {
+    /// Reads an item of a dense array of `ty`s, and appends its words to `items`.
+    pub(super) fn array_item(&mut self, ty: Type, items: &mut Shape) -> Parsed<()> {
         let scalar = self.scalar()?;
-        let bits = self.scalar_words(scalar, ty)?[0] as i64;
-        Ok(match *ty.kind(&self.module) {
-            TypeKind::Integer(width, _) => sign_extend(bits, width),
-            _ => bits,
-        })
+        let words = self.scalar_words(scalar, ty)?;
+        items.extend(words.into_iter().map(|word| match *ty.kind(&self.module) {
+            TypeKind::Integer(width, _) => sign_extend(word as i64, width),
+            _ => word as i64,
+        }));
+        Ok(())
     }
 
     pub(super) fn scalar_words(&self, scalar: Scalar<'_>, ty: Type) -> Parsed<Words> {

@@ -76,7 +76,7 @@ impl<'m> Printer<'m> {
         match item {
             Item::Type(ty) => self.type_in_full(ty),
             Item::Attribute(attribute) => self.attribute_in_full(attribute, true),
-            Item::Location(location) => drop(self.location_in_full(location)),
+            Item::Location(location) => _ = self.location_in_full(location),
         }
     }
 
@@ -116,7 +116,10 @@ impl<'m> Printer<'m> {
         let module = self.module;
         match attribute.kind(module) {
             Unit => self.text("unit"),
-            &Integer(Type::I1, value) => return drop(self.element(Type::I1, &[value as u64])),
+            &Integer(Type::I1, value) => {
+                self.element(Type::I1, &[value as u64]);
+                return;
+            }
             &Integer(ty, value) => self.scalar(ty, &[value as u64]),
             &Float(ty, bits) => self.scalar(ty, &[bits]),
             Wide(ty, words) => self.scalar(*ty, words),

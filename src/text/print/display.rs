@@ -104,7 +104,7 @@ impl Attribute {
 impl Location {
     /// The location's text, such as `loc("a.mlir":1:2)`.
     pub fn display(self, module: &Module) -> impl Display {
-        show(module, move |printer| drop(printer.text("loc(").location_in_full(self).text(")")))
+        show(module, move |printer| _ = printer.text("loc(").location_in_full(self).text(")"))
     }
 }
 

@@ -60,7 +60,9 @@ impl Printer<'_> {
     }
 
     pub(super) fn array_items(&mut self, ty: Type, items: &[i64]) -> &mut Self {
-        self.separated(items, |printer, &item| printer.element(ty, &[item as u64]))
+        self.separated(items.chunks(ty.stored_size(self.module).div_ceil(8)), |printer, item| {
+            printer.element(ty, &item.iter().map(|&word| word as u64).collect::<SmallVec<[_; 2]>>())
+        })
     }
 
     fn stored_element(&mut self, ty: Type, bytes: &[u8]) -> &mut Self {

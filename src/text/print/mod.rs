@@ -141,7 +141,7 @@ impl<'m> Printer<'m> {
             match byte {
                 b'\\' => self.out.extend_from_slice(b"\\\\"),
                 b' '..=b'~' if byte != b'"' => self.out.push(byte),
-                _ => drop(self.text("\\").hex(&[byte])),
+                _ => _ = self.text("\\").hex(&[byte]),
             }
         }
         self.text("\"")

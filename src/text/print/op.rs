@@ -18,7 +18,7 @@ impl Printer<'_> {
         }
         match op.results(module) {
             [] => {}
-            &[result] => drop(self.value(result).text(" = ")),
+            &[result] => _ = self.value(result).text(" = "),
             results => self.result_groups(results),
         }
         let name = op.op_name(module);
@@ -102,7 +102,7 @@ impl Printer<'_> {
                 self.text("}>");
             }
             Some([]) => {}
-            _ => drop(self.text(" <").attribute(stored).text(">")),
+            _ => _ = self.text(" <").attribute(stored).text(">"),
         }
     }
 
