@@ -50,7 +50,7 @@ const OVERFLOW: Property =
         .with_default("#arith.overflow<none>");
 const OPTIONAL_FASTMATH: Property =
     Property::optional("fastmath", |module, it| FASTMATH_WORDS.value(module, it).is_some());
-const FASTMATH: Property = OPTIONAL_FASTMATH.with_default("#arith.fastmath<none>");
+pub(crate) const FASTMATH: Property = OPTIONAL_FASTMATH.with_default("#arith.fastmath<none>");
 const EXACT: Property = Property::optional("isExact", |_, unit| unit == Attribute::UNIT);
 const ROUNDING: Property = Property::optional("roundingmode", |module, mode| {
     mode.ty(module) == Some(Type::I32) && matches!(mode.as_int(module), Some(0..5))
