@@ -7,6 +7,7 @@ pub mod check;
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod dialect;
+pub mod generate;
 pub mod interp;
 pub mod ir;
 pub mod rewrite;
