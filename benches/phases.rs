@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use loopwright::ir::Values;
 use loopwright::scf::{self, ForOp};
-use loopwright::transform::{Passes, Pipeline};
+use loopwright::transform::{Passes, Pipeline, unroll};
 use loopwright::{Context, Module, Rewriter, Source, arith};
 
 /// Works on the source or its module. A module that it returns is dropped after the clock stops.
@@ -21,6 +21,7 @@ const PHASES: &[(&str, Phase)] = &[
     ("clone", |_, module| Some(module.clone())),
     ("walk", |_, module| done(loops(module))),
     ("new-yields", |_, module| done(add_yields(module))),
+    ("unroll-4", |_, module| done(unroll_innermost(module))),
     ("canonicalize", |_, module| run_pass(module, "canonicalize")),
     ("cse", |_, module| run_pass(module, "cse")),
     ("licm", |_, module| run_pass(module, "loop-invariant-code-motion")),
@@ -73,6 +74,16 @@ fn add_yields(module: &mut Module) -> usize {
         });
         new.expect("the inits dominate their loop");
         rewriter.erase(old).expect("the old loop is dead");
+    }
+    loops.len()
+}
+
+fn unroll_innermost(module: &mut Module) -> usize {
+    let mut loops = loops(module);
+    loops.retain(|op| !op.body(module).ops(module).any(|inner| inner.is::<ForOp>(module)));
+    let rewriter = &mut Rewriter::new(module);
+    for &op in &loops {
+        unroll(rewriter, op, 4).expect("the loop can be unrolled");
     }
     loops.len()
 }

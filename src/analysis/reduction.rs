@@ -42,12 +42,17 @@ impl ReductionKind {
         matches!(self, Self::AddF | Self::MulF)
     }
 
+    /// The kind whose op is called `name`.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|kind| kind.op_name() == name)
+    }
+
     /// How the user of a partial result combines it with another value.
     fn of(module: &Module, Use { op, index }: Use) -> Option<Self> {
         match (op.name(module), index) {
             ("arith.subi", 0) => Some(Self::AddI),
             ("arith.subf", 0) => Some(Self::AddF),
-            (name, _) => Self::ALL.iter().copied().find(|kind| kind.op_name() == name),
+            (name, _) => Self::named(name),
         }
     }
 }

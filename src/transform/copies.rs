@@ -1,28 +1,59 @@
 //! Copying, moving and inlining the body of a loop.
 //!
-//! Apart from [`check_growth`], these are for after a transformation has decided.
+//! Apart from the checks, these are for after a transformation has decided. None leaves a loop that
+//! is known to make no trip or one trip.
+
+use smallvec::SmallVec;
 
 use super::Declined;
 use super::number::Number;
 use super::trips::Trips;
-use crate::ir::{Block, InsertPoint, Module, Op, Value, Values};
+use crate::dialect::memref::{AllocaOp, DimOp};
+use crate::ir::{Block, InsertPoint, Module, Op, Traits, Types, Use, Value, Values};
 use crate::rewrite::{Builder, EditError, Mapping, Rewriter};
-use crate::scf::ForOp;
+use crate::scf::{self, ForOp, IfOp};
+
+type Result<T = (), E = EditError> = std::result::Result<T, E>;
 
 /// The most ops that one transformation of one loop makes by copying.
 pub const MAX_COPIED_OPS: u64 = 1 << 22;
 
-/// Declines where `copies` copies of `op` pass [`MAX_COPIED_OPS`].
+/// Declines where `copies` copies of what `op` holds pass [`MAX_COPIED_OPS`].
 pub(super) fn check_growth(
     module: &Module,
     op: impl Into<Op>,
     copies: u128,
 ) -> Result<(), Declined> {
-    let size = op.into().walk(module).count() as u128;
+    let size = op.into().walk(module).count() as u128 - 1;
     match size.saturating_mul(copies) {
         ops if ops > MAX_COPIED_OPS.into() => Err(Declined::TooLarge { ops }),
         _ => Ok(()),
     }
+}
+
+/// Declines where a stack buffer that is made in `ops` may be used after them, so that they
+/// cannot get an allocation scope of their own.
+pub(super) fn check_stack_buffers(
+    module: &Module,
+    ops: impl IntoIterator<Item = Op>,
+) -> Result<(), Declined> {
+    let mut pending = Vec::from_iter(ops);
+    while let Some(op) = pending.pop() {
+        if !op.has_traits(module, Traits::ALLOCATION_SCOPE) {
+            let blocks = op.regions(module).iter().flat_map(|region| region.blocks(module));
+            pending.extend(blocks.flat_map(|block| block.ops(module)));
+            let stays = |operand: Use| {
+                let accesses = operand.op.accesses(module);
+                operand.op.is::<DimOp>(module)
+                    || (!accesses.is_empty()
+                        && accesses.iter().all(|access| access.value != Some(operand.get(module))))
+            };
+            if op.is::<AllocaOp>(module) && !op.result(module, 0).uses(module).all(stays) {
+                return Err(Declined::Shape("a stack buffer may be used after its new scope ends"));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Builds one trip of `op` from copies, and returns what it yields.
@@ -41,28 +72,40 @@ pub(super) fn copy_trip(
     b.clone_body(body, mapping)
 }
 
-/// Builds a copy of `op` that makes `trips` and starts with `inits`, and returns it with its
-/// results. For no trip or one trip it builds no loop.
-pub(super) fn copy_loop(
+/// Builds one trip of `op` by moving its ops, and returns what it yields. `op` must be erased next.
+pub(super) fn move_trip(
     b: &mut Builder<'_>,
     op: ForOp,
-    trips: Trips<'_>,
+    induction: Number<'_>,
+    carried: &[Value],
+) -> Result<Values> {
+    let (body, variable) = (op.body(b), op.induction_var(b));
+    substitute(b, variable, induction)?;
+    let arguments = Values::from_slice(op.iter_args(b));
+    replace_all(b, &arguments, carried)?;
+    move_body(b, body)
+}
+
+/// Builds a loop with the attributes of `like`, and returns it with its results. `body` gets the
+/// induction variable and the iter_args, and returns what to yield.
+pub(super) fn build_loop<'a>(
+    b: &mut Builder<'_>,
+    like: impl Into<Op>,
+    trips: Trips<'a>,
     inits: &[Value],
-) -> Result<(Option<ForOp>, Values), EditError> {
+    body: impl FnOnce(&mut Builder<'_>, Number<'a>, &[Value]) -> Result<Values>,
+) -> Result<(Option<ForOp>, Values)> {
     match trips.count.known() {
         Some(0) => Ok((None, inits.into())),
-        Some(1) => Ok((None, copy_trip(b, op, trips.lower, inits, &mut Mapping::new()))),
+        Some(1) => Ok((None, body(b, trips.lower, inits)?)),
         _ => {
-            let copy = empty_loop_like(b, op, trips, inits)?;
-            let (body, mapping) = (op.body(b), &mut Mapping::new());
-            mapping.insert_all(body.arguments(b), copy.body(b).arguments(b));
-            let inner = &mut {
-                let block = copy.body(b);
-                b.at_end(block)
-            };
-            inner.clone_body(body, mapping);
-            inner.clone_op(body.terminator(inner), mapping);
-            Ok((Some(copy), copy.results(b).into()))
+            let new = empty_loop_like(b, like, trips, inits)?;
+            let (block, carried) = (new.body(b), Values::from_slice(new.iter_args(b)));
+            let induction = trips.induction_var(new.induction_var(b));
+            let inner = &mut b.at_end(block);
+            let yielded = body(inner, induction, &carried)?;
+            scf::yield_values(inner, &yielded);
+            Ok((Some(new), new.results(b).into()))
         }
     }
 }
@@ -73,7 +116,7 @@ pub(super) fn empty_loop_like(
     op: impl Into<Op>,
     trips: Trips<'_>,
     inits: &[Value],
-) -> Result<ForOp, EditError> {
+) -> Result<ForOp> {
     let bounds = trips.emit(b);
     let new = ForOp::create(b, bounds, inits);
     keep_details(b, op.into(), *new)?;
@@ -82,7 +125,7 @@ pub(super) fn empty_loop_like(
 
 /// Gives `new` the attributes of `old`, and to the arguments of its first block the locations of
 /// those of `old`, if there are as many.
-pub(super) fn keep_details(rewriter: &mut Rewriter<'_>, old: Op, new: Op) -> Result<(), EditError> {
+pub(super) fn keep_details(rewriter: &mut Rewriter<'_>, old: Op, new: Op) -> Result {
     let attributes = old.attributes(rewriter);
     if attributes != new.attributes(rewriter) {
         rewriter.set_attributes(new, attributes)?;
@@ -96,19 +139,17 @@ pub(super) fn keep_details(rewriter: &mut Rewriter<'_>, old: Op, new: Op) -> Res
     Ok(())
 }
 
-/// Makes `op` run `trips` from `inits` on, and returns it. For no trip or one
-/// trip it leaves no loop.
+/// Makes `op` run `trips` from `inits` on, and returns it if it is still a loop.
 pub(super) fn retarget(
     rewriter: &mut Rewriter<'_>,
     op: ForOp,
     trips: Trips<'_>,
     inits: &[Value],
-) -> Result<Option<ForOp>, EditError> {
+) -> Result<Option<ForOp>> {
     match trips.count.known() {
         Some(0) => rewriter.replace_op(op, inits).map(|()| None),
         Some(1) => {
-            let b = &mut rewriter.before(op);
-            let results = move_trip(b, op, trips.lower, inits)?;
+            let results = move_trip(&mut rewriter.before(op), op, trips.lower, inits)?;
             rewriter.replace_op(op, &results).map(|()| None)
         }
         _ => {
@@ -122,45 +163,85 @@ pub(super) fn retarget(
     }
 }
 
-/// Builds one trip of `op` by moving its ops, and returns what it yields. `op` must be erased next.
-pub(super) fn move_trip(
-    b: &mut Builder<'_>,
+/// [`retarget`] with the inits that `op` has.
+pub(super) fn rebound(
+    rewriter: &mut Rewriter<'_>,
     op: ForOp,
-    induction: Number<'_>,
-    carried: &[Value],
-) -> Result<Values, EditError> {
-    let (body, variable) = (op.body(b), op.induction_var(b));
-    substitute(b, variable, induction)?;
-    for (index, &value) in carried.iter().enumerate() {
-        let argument = op.iter_args(b)[index];
-        b.replace_all_uses_with(argument, value)?;
-    }
-    let point = b.insertion_point();
-    move_body(b, body, point)
+    trips: Trips<'_>,
+) -> Result<Option<ForOp>> {
+    let inits = Values::from_slice(op.inits(rewriter));
+    retarget(rewriter, op, trips, &inits)
 }
 
-/// Makes the uses of `old`, if it has any, read `new`, which must not depend on it.
-pub(super) fn substitute(
-    b: &mut Builder<'_>,
-    old: Value,
-    new: Number<'_>,
-) -> Result<(), EditError> {
-    if !old.is_used(b) {
+/// Puts a copy of `op` after it that goes on from its results, and takes over their uses.
+pub(super) fn append_copy(
+    rewriter: &mut Rewriter<'_>,
+    op: ForOp,
+    mapping: &mut Mapping,
+) -> Result<ForOp> {
+    let copy = rewriter.after(op).clone_op(op, mapping);
+    let copy: ForOp = copy.downcast(rewriter).expect("a copy has the kind of its original");
+    for index in 0..op.results(rewriter).len() {
+        let (old, new) = (op.result(rewriter, index), copy.result(rewriter, index));
+        rewriter.replace_all_uses_with(old, new)?;
+        copy.set_init(rewriter, index, old)?;
+    }
+    Ok(copy)
+}
+
+/// Wraps `op` in an `scf.if` on `condition` whose other branch holds a copy, and returns that copy.
+pub(super) fn version(
+    rewriter: &mut Rewriter<'_>,
+    op: Op,
+    condition: Value,
+    mapping: &mut Mapping,
+) -> Result<(IfOp, Op)> {
+    let results = op.results(rewriter).iter().copied();
+    let used: Values = results.filter(|result| result.is_used(rewriter)).collect();
+    let types: Types = rewriter.types_of(&used).collect();
+    let branch = IfOp::create(&mut rewriter.before(op), condition, &types, true);
+    let results = Values::from_slice(branch.results(rewriter));
+    replace_all(rewriter, &used, &results)?;
+    let [then, otherwise] = [0, 1].map(|index| branch.body(rewriter, index));
+    rewriter.move_op(op, InsertPoint::End(then))?;
+    scf::yield_values(&mut rewriter.at_end(then), &used);
+    let b = &mut rewriter.at_end(otherwise);
+    let copy = b.clone_op(op, mapping);
+    scf::yield_values(b, &mapping.lookup_all(&used));
+    Ok((branch, copy))
+}
+
+/// Makes the uses of `old`, if it has any, read `new`, which may be computed from it.
+pub(super) fn substitute(b: &mut Builder<'_>, old: Value, new: Number<'_>) -> Result {
+    let uses: SmallVec<[Use; 8]> = old.uses(b).collect();
+    if uses.is_empty() {
         return Ok(());
     }
     let new = new.emit(b);
-    b.replace_all_uses_with(old, new)
+    uses.into_iter().try_for_each(|operand| b.set_use(operand, new))
 }
 
-/// Moves the ops of `block` to `point`, erases its terminator, and returns that one's operands.
-pub(super) fn move_body(
-    rewriter: &mut Rewriter<'_>,
-    block: Block,
-    point: InsertPoint,
-) -> Result<Values, EditError> {
-    let terminator = block.terminator(rewriter);
-    let operands = Values::from_slice(terminator.operands(rewriter));
-    rewriter.erase(terminator)?;
-    rewriter.splice_ops(block, point)?;
+/// Makes the uses of each of `old` read its counterpart in `new`.
+pub(super) fn replace_all(rewriter: &mut Rewriter<'_>, old: &[Value], new: &[Value]) -> Result {
+    old.iter().zip(new).try_for_each(|(&old, &new)| rewriter.replace_all_uses_with(old, new))
+}
+
+/// Moves the ops of `block` to `b`, erases its terminator, and returns that one's operands.
+pub(super) fn move_body(b: &mut Builder<'_>, block: Block) -> Result<Values> {
+    let (terminator, point) = (block.terminator(b), b.insertion_point());
+    let operands = Values::from_slice(terminator.operands(b));
+    b.erase(terminator)?;
+    b.splice_ops(block, point)?;
     Ok(operands)
+}
+
+/// [`move_body`] with `arguments` in place of those of `block`.
+pub(super) fn inline_body(
+    b: &mut Builder<'_>,
+    block: Block,
+    arguments: &[Value],
+) -> Result<Values> {
+    let old = Values::from_slice(block.arguments(b));
+    replace_all(b, &old, arguments)?;
+    move_body(b, block)
 }

@@ -14,6 +14,21 @@ pub enum Declined {
     /// The transformation would change nothing. The text says why.
     #[error("{0}")]
     NothingToDo(&'static str),
+    /// The loop does not have the form that the transformation needs. The text says how.
+    #[error("{0}")]
+    Shape(&'static str),
+    /// An argument does not suit the loop. The text says how.
+    #[error("{0}")]
+    Argument(&'static str),
+    /// The number of trips is known only at run time.
+    #[error("the trip count is not a constant")]
+    UnknownTripCount,
+    /// A value that may be poison would come to decide a branch or a bound.
+    #[error("a value that may be poison would decide a branch or a bound")]
+    MayBePoison,
+    /// The region around the op may allow only one block.
+    #[error("the region around it may allow only one block")]
+    SingleBlock,
     /// A factor or a size is 0.
     #[error("a factor or size of 0 means nothing")]
     ZeroFactor,

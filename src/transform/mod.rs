@@ -4,32 +4,64 @@
 //! [declined](Declined).
 
 mod canonicalize;
+mod clamps;
+mod coalesce;
+mod collapse_parallel;
 mod copies;
 mod cse;
 mod dce;
 mod declined;
 mod edges;
+mod fold_range;
+mod for_to_while;
+mod invariant;
+mod normalize;
 mod number;
 mod options;
+mod outline;
 mod pass;
+mod peel;
 mod pipeline;
+mod rotate;
+mod sequentialize;
+mod split;
 mod strength_reduce;
 mod strip_mine;
 mod test_new_yields;
 mod threads;
+mod tile_parallel;
+mod to_cf;
 mod trips;
+mod unroll;
+mod unswitch;
+mod while_to_for;
 
 pub use canonicalize::{canonical_patterns, canonicalize, canonicalize_with};
+pub use coalesce::coalesce;
+pub use collapse_parallel::collapse_parallel;
 pub use copies::MAX_COPIED_OPS;
 pub use cse::cse;
 pub use dce::dce;
 pub use declined::Declined;
+pub use fold_range::{Versioned, fold_range};
+pub use for_to_while::for_to_while;
+pub use normalize::normalize;
 pub use options::{OptionInfo, OptionValue, PassOption};
+pub use outline::{Outlined, outline, outline_region};
 pub use pass::{Pass, PassError, PassReport, PassRun, Remark};
+pub use peel::{Peeled, peel_first, peel_last};
 pub use pipeline::{Passes, Pipeline, PipelineError};
+pub use rotate::rotate_while;
+pub use sequentialize::{forall_to_for, forall_to_parallel, parallel_to_for};
+pub use split::{Split, split};
 pub use strength_reduce::strength_reduce;
 pub use strip_mine::{StripMined, strip_mine};
 pub use threads::ThreadPool;
+pub use tile_parallel::{TileEdge, TiledParallel, tile_parallel};
+pub use to_cf::lower_to_cf;
+pub use unroll::{Unrolled, unroll, unroll_fully};
+pub use unswitch::{Unswitched, unswitch};
+pub use while_to_for::while_to_for;
 
 /// The built-in passes, in the order in which the command lists them.
 const BUILT_IN: &[fn() -> Pass] = &[
@@ -40,6 +72,26 @@ const BUILT_IN: &[fn() -> Pass] = &[
     canonicalize::pass,
     cse::pass,
     dce::pass,
+    // Bounds.
+    unroll::pass,
+    peel::pass,
+    normalize::pass,
+    fold_range::pass,
+    split::pass,
+    strip_mine::pass,
+    coalesce::pass,
+    unswitch::pass,
+    collapse_parallel::pass,
+    tile_parallel::pass,
+    // Form.
+    for_to_while::pass,
+    while_to_for::pass,
+    rotate::pass,
+    sequentialize::forall_to_for_pass,
+    sequentialize::forall_to_parallel_pass,
+    sequentialize::parallel_to_for_pass,
+    to_cf::pass,
+    outline::pass,
 ];
 
 impl Default for Passes {

@@ -231,17 +231,14 @@ impl<'a> Number<'a> {
         }
     }
 
+    /// Whether this is not above `other`.
+    pub fn at_most(self, other: impl Operand<'a>) -> Self {
+        self.compare(other.like(self), true)
+    }
+
     /// Whether this is below `other`.
     pub fn less_than(self, other: impl Operand<'a>) -> Self {
-        let other = other.like(self);
-        let holds = self.range.max < other.range.min;
-        if holds || self.range.min >= other.range.max || self.node == other.node {
-            return self.arithmetic.boolean(holds);
-        }
-        let below =
-            if self.is_signed_with(other) { CmpIPredicate::Slt } else { CmpIPredicate::Ult };
-        let expression = Expression::Compare(below, [self.node, other.node]);
-        self.arithmetic.boolean(true).derive(expression, Interval::new(0, 1))
+        self.compare(other.like(self), false)
     }
 
     /// `then` where this condition holds, and else `otherwise`. The one not chosen may be poison.
@@ -308,6 +305,19 @@ impl<'a> Number<'a> {
                 });
             }
         }
+    }
+
+    fn compare(self, other: Self, or_equal: bool) -> Self {
+        use CmpIPredicate::{Sle, Slt, Ule, Ult};
+        let lead = if self.node == other.node { 0.into() } else { other.range - self.range };
+        let needed = i128::from(!or_equal);
+        if lead.min >= needed || lead.max < needed {
+            return self.arithmetic.boolean(lead.min >= needed);
+        }
+        let predicates = if self.is_signed_with(other) { [Slt, Sle] } else { [Ult, Ule] };
+        let expression =
+            Expression::Compare(predicates[usize::from(or_equal)], [self.node, other.node]);
+        self.arithmetic.boolean(true).derive(expression, Interval::new(0, 1))
     }
 
     fn expression(self) -> Expression {

@@ -221,6 +221,25 @@ impl PassRun<'_> {
         }
     }
 
+    /// [`each_loop`](Self::each_loop) on the `V`s that hold no other, or on all that `only` selects.
+    pub fn each_innermost_loop<V: OpView, T>(
+        &mut self,
+        mut transform: impl FnMut(&mut Rewriter<'_>, V) -> Result<T, Declined>,
+    ) {
+        let (loops, is_chosen) = (self.loops::<V>(WalkOrder::Pre), self.option(ONLY).is_some());
+        for (index, &op) in loops.iter().enumerate() {
+            let holds = |&next: &V| op.into().is_ancestor(self, next.into());
+            if !is_chosen && loops.get(index + 1).is_some_and(holds) {
+                self.decline(
+                    op,
+                    Declined::NothingToDo("the loop holds another; name it with `only`"),
+                );
+            } else {
+                self.attempt(op, &mut transform);
+            }
+        }
+    }
+
     /// Runs `transform` on `op` in a transaction, unless `op` has been erased. Counts a success,
     /// and records a reason at the op's location.
     pub fn attempt<V: Copy + Into<Op>, T>(

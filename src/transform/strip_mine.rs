@@ -1,9 +1,9 @@
 //! Strip-mining: one loop becomes a loop over strips and a loop within a strip.
 
-use super::Declined;
 use super::copies::{empty_loop_like, retarget};
 use super::number::Arithmetic;
 use super::trips::Trips;
+use super::{Declined, Pass, PassOption};
 use crate::ir::{InsertPoint, Values};
 use crate::rewrite::Rewriter;
 use crate::scf::{self, ForOp};
@@ -20,6 +20,8 @@ pub struct StripMined {
 /// Cuts the trips of `op` into strips of `size`, of which the last may be short.
 ///
 /// The outer loop steps from strip to strip where that cannot overflow, and else counts them.
+///
+/// @@strip_mine
 pub fn strip_mine(
     rewriter: &mut Rewriter<'_>,
     op: ForOp,
@@ -47,4 +49,15 @@ pub fn strip_mine(
     let carried = Values::from_slice(outer.iter_args(rewriter));
     retarget(rewriter, op, strip, &carried)?;
     Ok(StripMined { outer, inner: op })
+}
+
+pub(super) fn pass() -> Pass {
+    const SIZE: PassOption<u64> = PassOption::new("size", "8", "the trips of a strip");
+    let pass =
+        Pass::new("scf-for-loop-strip-mine", "Cuts the innermost loops into strips", |run| {
+            let size = run.option(SIZE);
+            run.each_innermost_loop(|rewriter, op| strip_mine(rewriter, op, size));
+            Ok(())
+        });
+    pass.option(SIZE)
 }

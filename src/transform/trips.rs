@@ -190,3 +190,54 @@ impl<'a> Groups<'a> {
         Trips::spanning(lower, upper, source.step, span, source.ty)
     }
 }
+
+/// The points of a box, numbered in the order in which a nest visits them.
+pub(super) struct Grid<'a> {
+    /// The bounds of one loop with a trip for each point: those of the only dimension, or else a
+    /// count in the type of the first if that holds it, or in `index`.
+    pub flat: Trips<'a>,
+    dimensions: Vec<Trips<'a>>,
+}
+
+impl<'a> Grid<'a> {
+    /// The box of `dimensions`, the slowest first. No run can visit 2^63 points, so it has fewer.
+    pub fn new(dimensions: &[Trips<'a>]) -> Result<Self, Declined> {
+        let (first, dimensions) = (dimensions[0], dimensions.to_vec());
+        if dimensions.len() == 1 {
+            return Ok(Self { flat: first, dimensions });
+        }
+        let points = dimensions.iter().fold(Interval::from(1), |all, one| all * one.count.range);
+        if !InductionType::INDEX.holds(points.min) {
+            return Err(Declined::Shape("the nest makes 2^63 trips or more"));
+        }
+        let widest = dimensions.iter().map(|one| one.count.range).fold(points, Interval::union);
+        let is_wide_enough = first.ty.width == 64 || widest.fits(first.ty);
+        let one = if is_wide_enough {
+            first.count.constant(1)
+        } else {
+            first.count.arithmetic().index(1)
+        };
+        let count = dimensions.iter().fold(one, |all, next| all * next.count.cast(one));
+        Ok(Self {
+            flat: Trips::counting(count.within(Interval::new(0, i64::MAX.into()))),
+            dimensions,
+        })
+    }
+
+    /// The induction values at which the [`flat`](Self::flat) loop's variable is `at`.
+    pub fn point(&self, mut at: Number<'a>) -> Vec<Number<'a>> {
+        if self.dimensions.len() == 1 {
+            return vec![at];
+        }
+        let mut point = Vec::with_capacity(self.dimensions.len());
+        for (index, trips) in self.dimensions.iter().enumerate().rev() {
+            let count = trips.count.cast(at);
+            let trip = if index == 0 { at } else { at % count };
+            let trip = trip.within(Interval::new(0, count.range.max - 1));
+            point.push(trips.value_at(trip.cast(trips.count)));
+            at = at / count;
+        }
+        point.reverse();
+        point
+    }
+}

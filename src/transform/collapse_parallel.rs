@@ -1,0 +1,81 @@
+//! Merging dimensions of an `scf.parallel`.
+
+use super::copies::{keep_details, substitute};
+use super::number::Arithmetic;
+use super::trips::{Grid, Trips};
+use super::{Declined, Pass, PassOption};
+use crate::ir::{InsertPoint, Values, WalkOrder};
+use crate::rewrite::Rewriter;
+use crate::scf::{Bounds, ParallelOp};
+
+/// Replaces `op` by a loop with one dimension for each of `groups`, which name each old dimension
+/// once, the slowest of a group first. Returns it unless it is known to be empty. A group is taken
+/// to have fewer than 2^63 points.
+///
+/// @@collapse_parallel
+pub fn collapse_parallel(
+    rewriter: &mut Rewriter<'_>,
+    op: ParallelOp,
+    groups: &[impl AsRef<[usize]>],
+) -> Result<Option<ParallelOp>, Declined> {
+    let groups: Vec<&[usize]> = groups.iter().map(AsRef::as_ref).collect();
+    let (bounds, mut named) = (op.bounds(rewriter), groups.concat());
+    if named.iter().copied().eq(0..bounds.len()) && groups.len() == bounds.len() {
+        return Err(Declined::NothingToDo("no dimensions are merged or moved"));
+    }
+    named.sort_unstable();
+    if !named.into_iter().eq(0..bounds.len()) || groups.iter().any(|group| group.is_empty()) {
+        return Err(Declined::Argument("the groups do not name each dimension once"));
+    }
+    let arithmetic = Arithmetic::new(rewriter, op);
+    let grid = |group: &&[usize]| {
+        let dimensions = group.iter().map(|&at| Trips::of(&arithmetic, rewriter, bounds[at]));
+        Grid::new(&dimensions.collect::<Result<Vec<_>, _>>()?)
+    };
+    let grids: Vec<Grid<'_>> = groups.iter().map(grid).collect::<Result<_, _>>()?;
+
+    let inits = Values::from_slice(op.inits(rewriter));
+    if grids.iter().any(|grid| grid.flat.count.known() == Some(0)) {
+        rewriter.replace_op(op, &inits)?;
+        return Ok(None);
+    }
+    let b = &mut rewriter.before(op);
+    let bounds: Vec<Bounds> = grids.iter().map(|grid| grid.flat.emit(b)).collect();
+    let new = ParallelOp::create(b, &bounds, &inits);
+    keep_details(b, *op, *new)?;
+    let (old_body, body) = (op.body(b), new.body(b));
+    let b = &mut rewriter.at_end(body);
+    for (index, (group, grid)) in groups.iter().zip(&grids).enumerate() {
+        let point = grid.point(grid.flat.induction_var(body.argument(b, index)));
+        for (&dimension, induction) in group.iter().zip(point) {
+            let variable = old_body.argument(b, dimension);
+            substitute(b, variable, induction)?;
+        }
+    }
+    rewriter.splice_ops(old_body, InsertPoint::End(body))?;
+    rewriter.replace_op_with_op(op, new)?;
+    Ok(Some(new))
+}
+
+pub(super) fn pass() -> Pass {
+    const GROUPS: [PassOption<Vec<usize>>; 3] = [
+        PassOption::new(
+            "collapsed-indices-0",
+            "",
+            "the dimensions that become the first; by default all",
+        ),
+        PassOption::new("collapsed-indices-1", "", "those that become the second"),
+        PassOption::new("collapsed-indices-2", "", "those that become the third"),
+    ];
+    let summary = "Merges the dimensions of each parallel loop";
+    let pass = Pass::new("scf-parallel-loop-collapsing", summary, |run| {
+        let mut groups = Vec::from(GROUPS.map(|group| run.option(group)));
+        groups.retain(|group| !group.is_empty());
+        run.each_loop(WalkOrder::Pre, |rewriter, op: ParallelOp| {
+            let all = [Vec::from_iter(0..op.induction_vars(rewriter).len())];
+            collapse_parallel(rewriter, op, if groups.is_empty() { &all } else { &groups })
+        });
+        Ok(())
+    });
+    GROUPS.into_iter().fold(pass, Pass::option)
+}

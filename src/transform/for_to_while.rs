@@ -1,0 +1,59 @@
+//! Turning an `scf.for` into an `scf.while`.
+
+use super::copies::{inline_body, keep_details};
+use super::{Declined, Pass};
+use crate::arith::{self, CmpIPredicate, OverflowFlags};
+use crate::ir::{Types, Value, Values, WalkOrder};
+use crate::rewrite::{Builder, EditError, Rewriter};
+use crate::scf::{self, Bounds, ForOp, WhileOp};
+
+/// Replaces `op` by an `scf.while` that carries the induction variable first. The increment gets
+/// the overflow flag that `op` implies.
+///
+/// @@for_to_while
+pub fn for_to_while(rewriter: &mut Rewriter<'_>, op: ForOp) -> Result<WhileOp, Declined> {
+    let (bounds, body) = (op.bounds(rewriter), op.body(rewriter));
+    let inits = [&[bounds.lower], op.inits(rewriter)].concat();
+    let types: Types = rewriter.types_of(&inits).collect();
+    let new = WhileOp::create(&mut rewriter.before(op), &inits, &types);
+    keep_details(rewriter, *op, *new)?;
+    let blocks = [new.before_block(rewriter), new.after_block(rewriter)];
+    let [tested, entering] = blocks.map(|block| Values::from_slice(block.arguments(rewriter)));
+
+    let b = &mut rewriter.at_end(blocks[0]);
+    let goes_on = goes_on(b, bounds, tested[0]);
+    scf::condition(b, goes_on, &tested);
+    let b = &mut rewriter.at_end(blocks[1]);
+    let mut yielded = inline_body(b, body, &entering)?;
+    yielded.insert(0, increment(b, bounds, entering[0])?);
+    scf::yield_values(b, &yielded);
+
+    let results = Values::from_slice(&new.results(rewriter)[1..]);
+    rewriter.replace_op(op, &results)?;
+    Ok(new)
+}
+
+/// Builds the test of whether a loop with `bounds` makes a trip at `induction`.
+pub(super) fn goes_on(b: &mut Builder<'_>, bounds: Bounds, induction: Value) -> Value {
+    let below = if bounds.unsigned { CmpIPredicate::Ult } else { CmpIPredicate::Slt };
+    arith::cmpi(b, below, induction, bounds.upper)
+}
+
+/// Builds the induction value after `induction`, which does not overflow.
+pub(super) fn increment(
+    b: &mut Builder<'_>,
+    bounds: Bounds,
+    induction: Value,
+) -> Result<Value, EditError> {
+    let next = arith::addi(b, induction, bounds.step);
+    let flag = if bounds.unsigned { OverflowFlags::NUW } else { OverflowFlags::NSW };
+    let sum = next.defining_op(b).expect("it was built");
+    arith::set_overflow_flags(b, sum, flag).map(|()| next)
+}
+
+pub(super) fn pass() -> Pass {
+    Pass::new("scf-for-to-while", "Turns each scf.for into an scf.while", |run| {
+        run.each_loop(WalkOrder::Pre, for_to_while);
+        Ok(())
+    })
+}
