@@ -192,6 +192,10 @@ impl Footprints {
                     touches.push(Touch::through(module, memref, true));
                 }
                 Effect::Allocate(_) => {}
+                // An assertion may be what makes any later access safe.
+                Effect::Output if op.name(module) == "cf.assert" => {
+                    touches.extend(Touch::EVERYTHING)
+                }
                 Effect::Output => touches.push(Touch::unnamed(Origin::Outside, true)),
                 Effect::Unknown => return self.call(module, op, calls),
             }

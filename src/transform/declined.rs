@@ -1,5 +1,7 @@
 //! Why a transformation leaves a loop alone.
 
+use super::Conflict;
+use crate::analysis::{NotAReduction, TooComplex};
 use crate::ir::Location;
 use crate::rewrite::{EditError, PatternError};
 use crate::scf::NewYieldsError;
@@ -44,6 +46,49 @@ pub enum Declined {
     /// The induction variable has no bits, or more than 64.
     #[error("the induction variable does not have from 1 to 64 bits")]
     UnsupportedWidth,
+    /// The new order would break a dependence.
+    #[error("{0}")]
+    Dependence(Box<Conflict>),
+    /// The dependences were not analysed.
+    #[error(transparent)]
+    TooComplex(#[from] TooComplex),
+    /// An iter_arg keeps the trips in order.
+    #[error("iter_arg #{index} {reason}")]
+    Carried {
+        /// Its position among the iter_args.
+        index: usize,
+        /// Why.
+        reason: NotAReduction,
+    },
+    /// A reduction would be split, and no constant of its type can start the parts.
+    #[error("a reduction has a type for which no neutral constant can be built")]
+    NoNeutralValue,
+    /// The perfect nest has too few loops.
+    #[error("the perfect nest has {found} loop(s), and {needed} are needed")]
+    ShallowNest {
+        /// How many loops the transformation works on.
+        needed: usize,
+        /// How many there are.
+        found: usize,
+    },
+    /// The bounds of an inner loop change within the nest.
+    #[error("the bounds of an inner loop depend on a loop around it")]
+    DependentBounds,
+    /// An order of loops is no permutation.
+    #[error("the order must hold each position from 0 on exactly once")]
+    InvalidOrder,
+    /// Two loops may run over different values.
+    #[error("the next loop may run over other values")]
+    DifferentBounds,
+    /// The second loop does not follow the first in its block, within 256 ops.
+    #[error("the second loop does not closely follow the first in its block")]
+    NotNeighbours,
+    /// The second loop uses what is known only after the first.
+    #[error("the next loop uses a value that is known only after this one")]
+    NeedsResult,
+    /// The op at this location must stay between two loops.
+    #[error("an op must stay between this loop and the next")]
+    Obstacle(Location),
     /// A reason that a transformation outside this crate gives.
     #[error("{0}")]
     Other(String),
@@ -60,7 +105,16 @@ impl Declined {
 
     /// Every location in the reason, so that it can be carried over to another module.
     pub(super) fn notes_mut(&mut self) -> Vec<(&mut Location, &'static str)> {
-        Vec::new()
+        match self {
+            Self::Dependence(conflict) => {
+                vec![
+                    (&mut conflict.source, "the earlier access"),
+                    (&mut conflict.sink, "the later access"),
+                ]
+            }
+            Self::Obstacle(location) => vec![(location, "the op between the loops")],
+            _ => Vec::new(),
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 //! A transformation first decides and then edits. It returns what it made, or the reason why it
 //! [declined](Declined).
 
+mod band;
 mod canonicalize;
 mod clamps;
 mod coalesce;
@@ -11,6 +12,7 @@ mod copies;
 mod cse;
 mod dce;
 mod declined;
+mod distribute;
 mod edges;
 mod fold_range;
 mod for_to_while;
@@ -19,6 +21,11 @@ mod normalize;
 mod number;
 mod options;
 mod outline;
+mod fuse;
+mod interchange;
+mod jam;
+mod legality;
+mod parallelize;
 mod pass;
 mod peel;
 mod pipeline;
@@ -31,6 +38,7 @@ mod test_new_yields;
 mod threads;
 mod tile_parallel;
 mod to_cf;
+mod tile;
 mod trips;
 mod unroll;
 mod unswitch;
@@ -48,6 +56,12 @@ pub use for_to_while::for_to_while;
 pub use normalize::normalize;
 pub use options::{OptionInfo, OptionValue, PassOption};
 pub use outline::{Outlined, outline, outline_region};
+pub use distribute::distribute;
+pub use fuse::{fuse, fuse_parallel};
+pub use interchange::interchange;
+pub use jam::{Jammed, unroll_and_jam};
+pub use legality::{Conflict, Legality};
+pub use parallelize::for_to_parallel;
 pub use pass::{Pass, PassError, PassReport, PassRun, Remark};
 pub use peel::{Peeled, peel_first, peel_last};
 pub use pipeline::{Passes, Pipeline, PipelineError};
@@ -62,6 +76,7 @@ pub use to_cf::lower_to_cf;
 pub use unroll::{Unrolled, unroll, unroll_fully};
 pub use unswitch::{Unswitched, unswitch};
 pub use while_to_for::while_to_for;
+pub use tile::{Tiled, tile};
 
 /// The built-in passes, in the order in which the command lists them.
 const BUILT_IN: &[fn() -> Pass] = &[
@@ -92,6 +107,14 @@ const BUILT_IN: &[fn() -> Pass] = &[
     sequentialize::parallel_to_for_pass,
     to_cf::pass,
     outline::pass,
+    // Order.
+    tile::pass,
+    interchange::pass,
+    jam::pass,
+    fuse::pass,
+    fuse::parallel_pass,
+    distribute::pass,
+    parallelize::pass,
 ];
 
 impl Default for Passes {

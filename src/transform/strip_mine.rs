@@ -1,6 +1,8 @@
 //! Strip-mining: one loop becomes a loop over strips and a loop within a strip.
 
 use super::copies::{empty_loop_like, retarget};
+use super::Declined;
+use super::copies::empty_loop_like;
 use super::number::Arithmetic;
 use super::trips::Trips;
 use super::{Declined, Pass, PassOption};
@@ -37,18 +39,39 @@ pub fn strip_mine(
         }
         _ => {}
     }
-    let strips = trips.tiles(size);
-    let inits = Values::from_slice(op.inits(rewriter));
-    let outer = empty_loop_like(&mut rewriter.before(op), op, strips.outer, &inits)?;
+    Ok(StripMined { outer: strip_mine_around(rewriter, op, op, size)?, inner: op })
+}
+
+/// Cuts `op` into strips, and puts the loop over them around `nest`, which is `op` or holds it.
+/// The bounds of `op` must be defined, and sound, in front of `nest`. Returns the new loop.
+pub(super) fn strip_mine_around(
+    rewriter: &mut Rewriter<'_>,
+    nest: ForOp,
+    op: ForOp,
+    size: u64,
+) -> Result<ForOp, Declined> {
+    let arithmetic = Arithmetic::new(rewriter, nest);
+    let strips = Trips::of(&arithmetic, rewriter, op.bounds(rewriter))?.tiles(size);
+    let (inits, location) = (Values::from_slice(nest.inits(rewriter)), op.location(rewriter));
+    let outer = empty_loop_like(
+        &mut rewriter.before(nest).with_location(location),
+        op,
+        strips.outer,
+        &inits,
+    )?;
     let (body, results) = (outer.body(rewriter), Values::from_slice(outer.results(rewriter)));
-    rewriter.replace_all_op_uses_with(op, &results)?;
-    rewriter.move_op(op, InsertPoint::End(body))?;
-    let yielded = Values::from_slice(op.results(rewriter));
+    rewriter.replace_all_op_uses_with(nest, &results)?;
+    rewriter.move_op(nest, InsertPoint::End(body))?;
+    let yielded = Values::from_slice(nest.results(rewriter));
     scf::yield_values(&mut rewriter.at_end(body), &yielded);
     let strip = strips.group(strips.outer.induction_var(outer.induction_var(rewriter)));
-    let carried = Values::from_slice(outer.iter_args(rewriter));
-    retarget(rewriter, op, strip, &carried)?;
-    Ok(StripMined { outer, inner: op })
+    let bounds = strip.emit(&mut rewriter.before(nest));
+    op.set_bounds(rewriter, bounds)?;
+    for index in 0..inits.len() {
+        let carried = outer.iter_args(rewriter)[index];
+        nest.set_init(rewriter, index, carried)?;
+    }
+    Ok(outer)
 }
 
 pub(super) fn pass() -> Pass {
