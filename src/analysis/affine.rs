@@ -240,12 +240,11 @@ impl<'m> Forms<'m> {
     fn induction_variable(&mut self, counter: Counter, ty: InductionType) -> Option<Form> {
         let Counter { variable, bounds: [lower, upper, step], unsigned } = counter;
         let (lower, upper) = (self.exact(lower, unsigned)?, self.exact(upper, unsigned)?);
-        let read = |step| InductionType { unsigned, ..ty }.read(step);
-        let step = step.as_constant(self.module).map(read).filter(|&step| step > 0);
+        let step = counter.number(self.module, step).filter(|&step| step > 0);
         let level = self.scope.level(self.module, variable);
         let trip = self.variable(None, 0, u64::MAX.into(), level);
         // The last step does not overflow.
-        let last = (upper.max - 1).min(read(-1).max(ty.max()) - step.unwrap_or(1));
+        let last = (upper.max - 1).min(InductionType { unsigned, ..ty }.max() - step.unwrap_or(1));
         let form = self.variable_for(variable, lower.min, last.max(lower.min));
         let travelled = form.linear.plus(&lower.linear, -1)?;
         let info = self.variables.last_mut()?;

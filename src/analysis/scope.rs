@@ -5,7 +5,9 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::dialect::Mixed;
 use crate::ir::{Block, Module, Op, Traits, Value};
-use crate::scf::{ExecuteRegionOp, ForOp, ForallOp, IfOp, IndexSwitchOp, ParallelOp};
+use crate::scf::{
+    Bounds, ExecuteRegionOp, ForOp, ForallOp, IfOp, IndexSwitchOp, InductionType, ParallelOp,
+};
 
 /// How many loops, from the outermost of the scope on, must each be on the same trip for a value
 /// to be the same. An invariant has level 0.
@@ -16,15 +18,39 @@ pub(super) const VOLATILE: Level = Level::MAX;
 
 /// One dimension of an `scf.for`, `scf.parallel` or `scf.forall`.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Counter {
-    pub(super) variable: Value,
+pub(crate) struct Counter {
+    pub(crate) variable: Value,
     /// The lower bound, the upper bound and the step.
-    pub(super) bounds: [Mixed; 3],
-    pub(super) unsigned: bool,
+    pub(crate) bounds: [Mixed; 3],
+    pub(crate) unsigned: bool,
+}
+
+impl Counter {
+    fn ty(self, module: &Module) -> Option<InductionType> {
+        let any = self.variable;
+        Bounds { unsigned: self.unsigned, ..Bounds::new(any, any, any) }.induction_type(module)
+    }
+
+    /// One of the bounds, as the loop reads it, if it is a constant.
+    pub(crate) fn number(self, module: &Module, bound: Mixed) -> Option<i128> {
+        Some(self.ty(module)?.read(bound.as_constant(module)?))
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn trip_count(self, module: &Module) -> Option<u64> {
+        let [lower, upper, step] = self.bounds.map(|bound| self.number(module, bound));
+        crate::scf::ConstantBounds {
+            lower: lower?,
+            upper: upper?,
+            step: step?,
+            ty: self.ty(module)?,
+        }
+        .trip_count()
+    }
 }
 
 /// The dimensions of `op`; none unless it is a counted loop.
-pub(super) fn counters(module: &Module, op: Op) -> SmallVec<[Counter; 2]> {
+pub(crate) fn counters(module: &Module, op: Op) -> SmallVec<[Counter; 2]> {
     let signed = |(&variable, bounds)| Counter { variable, bounds, unsigned: false };
     if let Some(op) = op.downcast::<ForOp>(module) {
         let (variable, bounds) = (op.induction_var(module), op.bounds(module));

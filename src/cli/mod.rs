@@ -12,6 +12,7 @@
 
 mod completions;
 mod files;
+mod loops;
 mod messages;
 mod opt;
 mod pass_flags;
@@ -29,6 +30,7 @@ use messages::Failure;
 const SUBCOMMANDS: &[Subcommand] = &[
     // One file each.
     opt::SUBCOMMAND,
+    loops::SUBCOMMAND,
     completions::SUBCOMMAND,
 ];
 

@@ -84,6 +84,15 @@ impl Band {
         Ok(Self { loops, between, needs })
     }
 
+    /// Whether `value` can be had in front of the band.
+    pub fn is_invariant(&self, module: &Module, value: Value) -> bool {
+        !value.is_defined_inside(module, *self.loops[0])
+            || self
+                .between
+                .iter()
+                .any(|&(op, around)| around == 0 && value.defining_op(module) == Some(op))
+    }
+
     /// Readies the band for the loops in `passed[at]` to move inside the loop at `at`.
     ///
     /// What no loop must be around moves in front. A loop that moves out would be reached where it

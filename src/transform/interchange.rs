@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::band::{Band, LoopSet, inner_loop};
 use super::legality::{loosen, reductions};
+use super::triangle::Triangle;
 use super::{Declined, Legality, Pass, PassError, PassOption};
 use crate::analysis::Dependence;
 use crate::ir::{Location, Op, Values, WalkOrder};
@@ -48,6 +49,9 @@ fn is_permutation(order: &[usize]) -> bool {
 /// `order` gives the old position of each loop, the new outermost first. The loops themselves move,
 /// so their handles stay valid. Iter_args must be reductions. Where an outer loop may have no trip,
 /// an `scf.if` keeps the nest from reaching a loop that it did not reach before.
+///
+/// A loop can pass one that its bounds depend on only in a swap of two loops with step 1, where
+/// such a bound is the outer induction variable plus a constant.
 ///
 /// ```
 /// use loopwright::transform::{Legality, interchange};
@@ -100,9 +104,11 @@ pub fn interchange(
         passed[old] = ((1 << old) - 1) & !placed;
         placed |= 1 << old;
     }
-    if passed.iter().zip(&band.needs).any(|(passed, needs)| passed & needs != 0) {
-        return Err(Declined::DependentBounds);
-    }
+    let triangle = match passed.iter().zip(&band.needs).any(|(passed, needs)| passed & needs != 0) {
+        true if order.len() == 2 => Some(Triangle::new(rewriter, &band, 1)?),
+        true => return Err(Declined::DependentBounds),
+        false => None,
+    };
     let carried = reductions(rewriter, band.loops[0])?;
     legality.require(rewriter, band.loops[0], |Dependence { distances, .. }| {
         let mut reordered = order.iter().map(|&old| distances[old].min);
@@ -112,7 +118,11 @@ pub fn interchange(
     rewriter.transaction(|rewriter| {
         loosen(rewriter, &carried)?;
         band.prepare(rewriter, &passed)?;
-        Ok::<_, Declined>(relink(rewriter, &band, &order)?)
+        let exchange = |rewriter: &mut Rewriter<'_>| Ok(relink(rewriter, &band, &order)?);
+        match triangle {
+            Some(triangle) => triangle.transpose(rewriter, exchange),
+            None => exchange(rewriter),
+        }
     })?;
     loops.splice(fixed.., order.iter().map(|&old| band.loops[old]));
     Ok(loops)

@@ -6,6 +6,7 @@ use super::band::{Band, LoopSet, MAX_BAND, nest_from};
 use super::legality::{loosen, reductions};
 use super::number::Arithmetic;
 use super::strip_mine::strip_mine_around;
+use super::triangle::Triangle;
 use super::trips::Trips;
 use super::{Declined, Legality, Pass, PassOption};
 use crate::analysis::Dependence;
@@ -52,7 +53,8 @@ pub struct Tiled {
 /// Tiles the perfect nest that starts with `outer`, with one size, in trips, for each loop.
 ///
 /// A loop stays whole where its size is 0 or covers all its trips. The others need bounds that do
-/// not depend on the nest. Unless only `outer` is cut, iter_args must be reductions.
+/// not depend on the nest, except that one may start or end at an outer induction variable plus a
+/// constant, where both step by 1. Unless only `outer` is cut, iter_args must be reductions.
 ///
 /// ```
 /// use loopwright::transform::{Legality, tile};
@@ -95,14 +97,18 @@ pub fn tile(
 ) -> Result<Tiled, Declined> {
     let band = Band::new(rewriter, outer, sizes.len())?;
     let (mut cut, mut passed, mut whole): (_, _, LoopSet) = (vec![], vec![0; sizes.len()], 0);
+    let mut triangle = None;
     for (at, (op, &size)) in band.loops.iter().zip(sizes).enumerate() {
         let arithmetic = Arithmetic::new(rewriter, outer);
         let most = Trips::of(&arithmetic, rewriter, op.bounds(rewriter))?.count.range.max;
         if size == 0 || most <= size.into() {
             whole |= 1 << at;
-        } else if band.needs[at] != 0 {
-            return Err(Declined::DependentBounds);
         } else {
+            if band.needs[at] != 0
+                && triangle.replace(Triangle::new(rewriter, &band, at)?).is_some()
+            {
+                return Err(Declined::DependentBounds);
+            }
             passed[at] = whole;
             cut.push((at, size));
         }
@@ -120,8 +126,15 @@ pub fn tile(
     rewriter.transaction(|rewriter| {
         loosen(rewriter, &carried)?;
         band.prepare(rewriter, &passed)?;
-        let around =
-            |&(at, size): &(usize, u64)| strip_mine_around(rewriter, outer, band.loops[at], size);
+        let around = |&(at, size): &(usize, u64)| {
+            let cut = |rewriter: &mut Rewriter<'_>| {
+                strip_mine_around(rewriter, outer, band.loops[at], size)
+            };
+            match triangle.filter(|_| band.needs[at] != 0) {
+                Some(triangle) => triangle.cut(rewriter, outer, cut),
+                None => cut(rewriter),
+            }
+        };
         let tiles = cut.iter().map(around).collect::<Result<_, _>>()?;
         Ok(Tiled { tiles, points: band.loops.clone() })
     })
