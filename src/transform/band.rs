@@ -36,11 +36,15 @@ pub(super) fn inner_loop(module: &Module, outer: ForOp) -> Option<ForOp> {
     let is_plain = |op: &Op| op.regions(module).is_empty() && op.own_effects(module).is_empty();
     let mut others = outer.body(module).ops_without_terminator(module).filter(|op| !is_plain(op));
     let inner: ForOp = others.next()?.downcast(module)?;
-    let mut handed_on = outer.iter_args(module).iter().chain(inner.results(module));
-    let is_threaded = outer.iter_args(module) == inner.inits(module)
-        && outer.yielded(module) == inner.results(module)
-        && handed_on.all(|value| value.single_use(module).is_some());
-    (is_threaded && others.next().is_none()).then_some(inner)
+    (others.next().is_none() && hands_through(module, outer, inner)).then_some(inner)
+}
+
+/// Whether all that `outer` does with its iter_args is to have `inner` carry them.
+pub(super) fn hands_through(module: &Module, outer: ForOp, inner: ForOp) -> bool {
+    let (entering, leaving) = (outer.iter_args(module), inner.results(module));
+    inner.inits(module) == entering
+        && outer.yielded(module) == leaving
+        && entering.iter().chain(leaving).all(|value| value.single_use(module).is_some())
 }
 
 /// The loops of the perfect nest that starts with `outer`.

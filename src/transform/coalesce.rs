@@ -1,13 +1,14 @@
 //! Coalescing a perfect nest of `scf.for` into one loop.
 
-use super::copies::{build_loop, move_trip, substitute};
+use super::band::hands_through;
+use super::copies::{add_attributes, build_loop, move_trip, substitute};
 use super::invariant::Invariants;
 use super::number::Arithmetic;
 use super::trips::{Grid, Trips};
 use super::{Declined, Pass, PassOption};
 use crate::analysis::{Effects, is_never_poison};
 use crate::ir::{Module, Op, Values, WalkOrder};
-use crate::rewrite::{EditError, Rewriter};
+use crate::rewrite::Rewriter;
 use crate::scf::ForOp;
 
 /// Merges `op` and the loops perfectly nested in it, at most `depth` in all, into one loop, which
@@ -74,7 +75,7 @@ pub fn coalesce(
             move_trip(b, nest[nest.len() - 1], point[nest.len() - 1], carried)
         })?;
     if let Some(new) = new {
-        nest[1..].iter().try_for_each(|&inner| add_attributes(rewriter, inner, new))?;
+        nest[1..].iter().try_for_each(|&inner| add_attributes(rewriter, *inner, *new))?;
     }
     rewriter.replace_op(op, &results)?;
     Ok(new)
@@ -94,29 +95,12 @@ fn only_inner_loop(
     {
         return Err(Declined::Shape("the inner loop is not alone among ops without effects"));
     }
-    let (entering, leaving) = (outer.iter_args(module), inner.results(module));
-    let is_passed_on = inner.inits(module) == entering
-        && outer.yielded(module) == leaving
-        && entering.iter().chain(leaving).all(|value| value.single_use(module).is_some());
-    match is_passed_on {
+    match hands_through(module, outer, inner) {
         true => Ok(inner),
         false => {
             Err(Declined::Shape("the loop does more than pass its iter_args through the inner one"))
         }
     }
-}
-
-/// Gives `new` those attributes of `old` that it lacks.
-fn add_attributes(rewriter: &mut Rewriter<'_>, old: ForOp, new: ForOp) -> Result<(), EditError> {
-    for (name, value) in
-        old.attributes(rewriter).as_dictionary(rewriter).unwrap_or_default().to_vec()
-    {
-        let name = name.as_str(rewriter).to_owned();
-        if new.attribute(rewriter, &name).is_none() {
-            rewriter.set_attribute(new, &name, value)?;
-        }
-    }
-    Ok(())
 }
 
 pub(super) fn pass() -> Pass {

@@ -189,6 +189,19 @@ pub(super) fn append_copy(
     Ok(copy)
 }
 
+/// Gives `new` those attributes of `old` that it lacks.
+pub(super) fn add_attributes(rewriter: &mut Rewriter<'_>, old: Op, new: Op) -> Result {
+    for (name, value) in
+        old.attributes(rewriter).as_dictionary(rewriter).unwrap_or_default().to_vec()
+    {
+        let name = name.as_str(rewriter).to_owned();
+        if new.attribute(rewriter, &name).is_none() {
+            rewriter.set_attribute(new, &name, value)?;
+        }
+    }
+    Ok(())
+}
+
 /// Wraps `op` in an `scf.if` on `condition` whose other branch holds a copy, and returns that copy.
 pub(super) fn version(
     rewriter: &mut Rewriter<'_>,

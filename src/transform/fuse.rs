@@ -4,6 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::band::same_bounds;
+use super::copies::add_attributes;
 use super::{Declined, Legality, Pass, PassRun};
 use crate::analysis::{Distance, Memory, Touch};
 use crate::ir::{InsertPoint, Module, Op, OpView, Values, WalkOrder};
@@ -246,13 +247,7 @@ fn merge(
         rewriter.splice_ops(block, InsertPoint::End(body))?;
         rewriter.replace_all_op_uses_with(op, results.split_off(..count).unwrap_or_default())?;
     }
-    for op in pair.into_iter().rev() {
-        let entries = op.attributes(rewriter).as_dictionary(rewriter).unwrap_or_default().to_vec();
-        for (name, value) in entries {
-            let name = name.as_str(rewriter).to_owned();
-            rewriter.set_attribute(fused, &name, value)?;
-        }
-    }
+    pair.into_iter().try_for_each(|op| add_attributes(rewriter, op, fused))?;
 
     let operands: Values = ends.iter().flat_map(|end| end.operands(rewriter)).copied().collect();
     let regions: Vec<_> = ends.iter().flat_map(|end| end.regions(rewriter)).copied().collect();

@@ -1,8 +1,6 @@
 //! Strip-mining: one loop becomes a loop over strips and a loop within a strip.
 
-use super::Declined;
 use super::copies::empty_loop_like;
-use super::copies::{empty_loop_like, retarget};
 use super::number::Arithmetic;
 use super::trips::Trips;
 use super::{Declined, Pass, PassOption};
