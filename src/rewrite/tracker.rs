@@ -47,12 +47,15 @@ fn follow<H: Handle + Eq + std::hash::Hash>(
 impl Listener for Tracker {
     fn notify(&mut self, module: &Module, event: Event<'_>) {
         match event {
-            // This may be a rollback that revives what was replaced.
             Event::OpInserted(op) => {
-                self.newest.insert(op.op_name(module), op);
-                self.ops.remove(&op);
-                for result in op.results(module) {
-                    self.values.remove(result);
+                let name = op.op_name(module);
+                self.newest.insert(name, op);
+                // A rollback revives `op`, and so undoes its replacement. Only a rebuilt op may have
+                // been replaced earlier than that; if not, its successor is about to go stale.
+                let is_like = |&new: &Op| module.contains(new) && new.op_name(module) == name;
+                if !self.ops.get(&op).is_some_and(is_like) {
+                    self.ops.remove(&op);
+                    op.results(module).iter().for_each(|result| _ = self.values.remove(result));
                 }
             }
             // A replacement stands for itself from now on, so no chain is a cycle.

@@ -1,6 +1,10 @@
 //! The integration tests, in one binary so that they link once.
 
 mod check;
+mod clean_up;
+#[cfg(feature = "cli")]
+mod command;
 mod edits;
+mod rewriting;
 mod support;
 mod targets;

@@ -39,14 +39,18 @@ pub(super) fn patterns() -> impl Iterator<Item = Pattern> {
 
 /// The `i1` of which `value` is the negation.
 pub(super) fn negated(module: &Module, value: Value) -> Option<Value> {
-    let op = value.defining_op(module).filter(|op| op.name(module) == XOR)?;
+    value.defining_op(module).filter(|op| op.name(module) == XOR)?;
+    let op = producer(module, value)?;
     let is_not = value.ty(module) == Type::I1 && as_bool(module, op.operand(module, 1))?;
     is_not.then(|| op.operand(module, 0))
 }
 
-/// The op that defines `value` for `user`, unless it comes later, as it may in a graph region.
-fn producer(module: &Module, value: Value, user: Op) -> Option<Op> {
-    value.defining_op(module).filter(|&op| op != user && !user.is_before_in_block(module, op))
+/// The op that defines `value`, unless it uses a later value, as it may in a graph region. Looking
+/// through such ops could go round in a circle.
+fn producer(module: &Module, value: Value) -> Option<Op> {
+    let op = value.defining_op(module)?;
+    let mut sources = op.operands(module).iter().filter_map(|operand| operand.defining_op(module));
+    sources.all(|source| source != op && !op.is_before_in_block(module, source)).then_some(op)
 }
 
 fn replace(
@@ -73,7 +77,7 @@ fn as_offset(module: &Module, op: Op) -> Option<(i64, Value, i64)> {
 /// `(x + 1) + 2` is `x + 3`, and so on for subtractions.
 fn combine_offsets(rewriter: &mut Rewriter<'_>, op: Op) -> PatternResult {
     let (outer_sign, middle, outer_offset) = as_offset(rewriter, op).ok_or(NoMatch)?;
-    let inner = producer(rewriter, middle, op).ok_or(NoMatch)?;
+    let inner = producer(rewriter, middle).ok_or(NoMatch)?;
     let (inner_sign, value, inner_offset) = as_offset(rewriter, inner).ok_or(NoMatch)?;
     let sum = i128::from(outer_sign) * i128::from(inner_offset) + i128::from(outer_offset);
     let width = value.ty(rewriter).int_or_index_width(rewriter).ok_or(NoMatch)?;
@@ -101,7 +105,7 @@ fn combine_offsets(rewriter: &mut Rewriter<'_>, op: Op) -> PatternResult {
 fn combine(rewriter: &mut Rewriter<'_>, op: Op, merge: fn(i64, i64) -> i64) -> PatternResult {
     let constant = |op: Op| op.operand(rewriter, 1).as_constant_int(rewriter).ok_or(NoMatch);
     let second = constant(op)?;
-    let inner = producer(rewriter, op.operand(rewriter, 0), op).ok_or(NoMatch)?;
+    let inner = producer(rewriter, op.operand(rewriter, 0)).ok_or(NoMatch)?;
     require(inner.op_name(rewriter) == op.op_name(rewriter))?;
     let (value, merged) = (inner.operand(rewriter, 0), merge(constant(inner)?, second));
     let name = op.name(rewriter).to_owned();
@@ -115,7 +119,7 @@ fn combine(rewriter: &mut Rewriter<'_>, op: Op, merge: fn(i64, i64) -> i64) -> P
 /// makes up, or copies a sign that the second does not.
 fn combine_casts(rewriter: &mut Rewriter<'_>, op: Op) -> PatternResult {
     let module: &Module = rewriter;
-    let inner = producer(module, op.operand(module, 0), op).ok_or(NoMatch)?;
+    let inner = producer(module, op.operand(module, 0)).ok_or(NoMatch)?;
     let first =
         [SIGN_EXTEND, ZERO_EXTEND, TRUNCATE].into_iter().find(|&name| name == inner.name(module));
     let first = first.ok_or(NoMatch)?;
@@ -150,7 +154,6 @@ fn comparison_constant_right(rewriter: &mut Rewriter<'_>, op: CmpIOp) -> Pattern
 }
 
 fn select_negated(rewriter: &mut Rewriter<'_>, op: SelectOp) -> PatternResult {
-    producer(rewriter, op.condition(rewriter), *op).ok_or(NoMatch)?;
     let condition = negated(rewriter, op.condition(rewriter)).ok_or(NoMatch)?;
     let operands = [condition, op.false_value(rewriter), op.true_value(rewriter)];
     Ok(rewriter.set_operands(op, &operands)?)
@@ -159,7 +162,7 @@ fn select_negated(rewriter: &mut Rewriter<'_>, op: SelectOp) -> PatternResult {
 /// Inside either value, a `select` on the same condition has made its choice.
 fn select_nested(rewriter: &mut Rewriter<'_>, op: SelectOp) -> PatternResult {
     for side in [1, 2] {
-        let inner = producer(rewriter, op.operand(rewriter, side), *op);
+        let inner = producer(rewriter, op.operand(rewriter, side));
         if let Some(inner) = inner.and_then(|inner| inner.downcast::<SelectOp>(rewriter))
             && inner.condition(rewriter) == op.condition(rewriter)
         {

@@ -3,6 +3,7 @@
 
 pub mod edits;
 pub mod invariants;
+pub mod patterns;
 
 use arbitrary::Unstructured;
 

@@ -1,0 +1,105 @@
+//! `canonicalize`, `cse` and `dce`. Each file `NAME.mlir` here has its result in `NAME.after.mlir`.
+
+use std::path::Path;
+
+use expect_test::expect_file;
+use loopwright::scf::{self, ForOp};
+use loopwright::transform::{Passes, Pipeline};
+use loopwright::{Module, Rewriter, parse, parse_file};
+
+/// Runs a pipeline, and returns how often its passes fired.
+fn apply(module: &mut Module, pipeline: &str) -> usize {
+    let reports = Pipeline::parse(&Passes::default(), pipeline).unwrap().run(module).unwrap();
+    module.verify().unwrap();
+    reports.iter().map(|report| report.applied).sum()
+}
+
+fn check_file(name: &str, pass: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/clean_up").join(name);
+    let before = parse_file(path.with_extension("mlir")).unwrap();
+    let mut after = before.clone();
+    apply(&mut after, pass);
+    expect_file![path.with_extension("after.mlir")].assert_eq(&after.to_string());
+    assert_eq!(apply(&mut after, pass), 0, "a second run finds more");
+}
+
+#[test]
+fn canonicalize_simplifies_arithmetic() {
+    check_file("arith", "canonicalize");
+}
+
+#[test]
+fn canonicalize_simplifies_loops() {
+    check_file("loops", "canonicalize");
+}
+
+#[test]
+fn canonicalize_simplifies_branches() {
+    check_file("branches", "canonicalize");
+}
+
+#[test]
+fn cse_merges_what_is_equal() {
+    check_file("cse", "cse");
+}
+
+#[test]
+fn dce_erases_what_is_dead() {
+    check_file("dce", "dce");
+}
+
+const TWO_LOOPS: &str = r#"func.func @f(%n: index, %x: index) -> (index, index) {
+  %a = scf.for %i = %x to %n step %n iter_args(%s = %x) -> index {
+    %unused = arith.muli %i, %i : index
+    "t.print"(%s) : (index) -> ()
+    scf.yield %i : index
+  } {hot}
+  %b = scf.for %i = %x to %n step %n iter_args(%s = %x) -> index {
+    %unused = arith.subi %i, %s : index
+    scf.yield %i : index
+  }
+  return %a, %b : index, index
+}"#;
+
+#[test]
+fn each_pass_erases_the_loop_that_new_yields_leave() {
+    for pass in ["canonicalize", "cse", "dce"] {
+        let mut module = parse(TWO_LOOPS).unwrap();
+        let old = module.find::<ForOp>().next().unwrap();
+        let init = old.bounds(&module).upper;
+        let rewriter = &mut Rewriter::new(&mut module);
+        scf::replace_loop_keeping_init_uses(rewriter, old, &[init], |_, new| Ok([new[0]])).unwrap();
+        apply(&mut module, pass);
+        assert!(!module.contains(*old) && module.find::<ForOp>().count() == 2, "{pass}");
+    }
+}
+
+#[test]
+fn each_pass_keeps_to_the_marked_loops() {
+    for pass in ["canonicalize", "cse", "dce"] {
+        let mut module = parse(TWO_LOOPS).unwrap();
+        assert_eq!(apply(&mut module, &format!("{pass}{{only=hot}}")), 1);
+        let text = module.to_string();
+        assert!(!text.contains("arith.muli") && text.contains("arith.subi"), "{pass}");
+    }
+}
+
+#[test]
+fn canonicalize_takes_mlirs_options() {
+    let text = include_str!("branches.mlir");
+    let result = |options: &str| {
+        let mut module = parse(text).unwrap();
+        let pipeline = Pipeline::parse(&Passes::default(), &format!("canonicalize{{{options}}}"));
+        pipeline.unwrap().run(&mut module).map(|_| module.to_string())
+    };
+    let has = |options, op: &str| result(options).unwrap().contains(op);
+    assert!(has("disable-patterns=switch-constant", "index_switch") && !has("", "index_switch"));
+    assert!(has("enable-patterns=switch-constant", "cf.assert") && !has("", "cf.assert"));
+    assert!(has("max-num-rewrites=1", "cf.switch") && !has("", "cf.switch"));
+    assert!(
+        has("region-simplify=disabled", "no predecessors")
+            || has("region-simplify=disabled", "pred:")
+    );
+    assert_ne!(result("max-iterations=1"), result(""));
+    assert!(result("max-num-rewrites=1 test-convergence").unwrap_err().message.contains("settle"));
+}
