@@ -1,0 +1,4 @@
+//! Tests against MLIR 22 itself. They are ignored by default: run them with `-- --ignored`.
+
+pub mod driver;
+mod scalars;
