@@ -16,6 +16,7 @@ mod loops;
 mod messages;
 mod opt;
 mod pass_flags;
+mod run;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -30,6 +31,7 @@ use messages::Failure;
 const SUBCOMMANDS: &[Subcommand] = &[
     // One file each.
     opt::SUBCOMMAND,
+    run::SUBCOMMAND,
     loops::SUBCOMMAND,
     completions::SUBCOMMAND,
 ];

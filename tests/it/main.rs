@@ -6,5 +6,7 @@ mod clean_up;
 mod command;
 mod edits;
 mod rewriting;
+mod interp;
+mod mlir;
 mod support;
 mod targets;

@@ -549,8 +549,8 @@ func.func @owes() -> i8 {
 // run module() => 'arith.divui' op has undefined behaviour: division by zero
 %one = func.call @one() : () -> i8
 func.func @one() -> i8 {
-  %one = arith.constant 1 : i8
-  return %one : i8
+  %c = arith.constant 1 : i8
+  return %c : i8
 }
 "demo.symbol"() ({}) {sym_name = "other"} : () -> ()
 %zero = arith.subi %one, %one : i8

@@ -1,0 +1,145 @@
+//! `loopwright run`.
+
+use std::path::{Path, PathBuf};
+
+use clap::{ArgMatches, Args, FromArgMatches};
+
+use super::files::{Input, write_output};
+use super::messages::note;
+use super::{Failure, Registered, Status, Subcommand};
+use crate::dialect::func::FuncOp;
+use crate::interp::{Datum, Event, Fault, Interpreter, Meaning, Memory, Options, ScalarKind};
+use crate::ir::{Module, Op, Type};
+
+pub(super) const SUBCOMMAND: Subcommand =
+    Subcommand { name: "run", define: Arguments::augment_args, takes_passes: false, run };
+
+/// Run a function and print its results, one a line
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  loopwright run kernel.mlir
+  loopwright run kernel.mlir --entry dot --arg '[1.5, 2]' --arg '[4, -1]' --arg 2
+
+Events, such as vector.print, go to standard error.
+Exit status: 0 it returned, 1 undefined behaviour, 2 bad input, 3 a limit or an unsupported op.")]
+struct Arguments {
+    /// The MLIR file, or - for standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// The function to run [default: main, or else the top-level ops, or else the only function]
+    #[arg(long, value_name = "F")]
+    entry: Option<String>,
+    /// The next argument: a number, true, false, poison, or elements in brackets such as [[1, 2]]
+    #[arg(long = "arg", value_name = "V", allow_hyphen_values = true)]
+    arguments: Vec<String>,
+    /// Stop after about this many ops [default: no limit]
+    #[arg(long, value_name = "N")]
+    fuel: Option<u64>,
+    /// Varies what unknown ops and declared functions return
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Treat a race between parallel iterations as undefined behaviour
+    #[arg(long)]
+    detect_races: bool,
+}
+
+fn run(registered: Registered<'_>, matches: &ArgMatches) -> Result<Status, Failure> {
+    let arguments = Arguments::from_arg_matches(matches)?;
+    let input = Input::read(&arguments.file)?;
+    let module = &input.source().parse(registered.context)?;
+    let entry = find_entry(module, arguments.entry.as_deref())?;
+    let blame = |op: Op, message| {
+        Failure::from(input.source().diagnose(module, op.location(module), message))
+    };
+
+    let mut memory = Memory::default();
+    let values = read_arguments(module, entry, &arguments.arguments, &mut memory);
+    let values = values.map_err(|message| blame(entry, message))?;
+    let options = Options { detect_races: arguments.detect_races, ..Options::default() };
+    let mut interpreter = Interpreter::new(module, options);
+    interpreter.limits.fuel = arguments.fuel.unwrap_or(u64::MAX);
+    interpreter.seed = arguments.seed;
+    let run = interpreter.run(entry, &values, memory);
+
+    run.events.iter().for_each(|event| show_event(module, event));
+    let results = run.outcome.map_err(|stop| {
+        blame(stop.op, stop.to_string()).report();
+        let is_finding = matches!(stop.fault, Fault::Undefined(_));
+        Failure::Reported(if is_finding { Status::Finding } else { Status::Inconclusive })
+    })?;
+    let types = entry.downcast::<FuncOp>(module).map_or(&[][..], |it| it.return_types(module));
+    write_output(Path::new("-"), |output| {
+        for (result, &ty) in results.into_iter().zip(types) {
+            match result
+                .as_view()
+                .map_or(Ok(result.clone()), |it| run.memory.contents(it).map(Datum::from))
+            {
+                Ok(result) => writeln!(output, "{}", result.display(ScalarKind::of(module, ty)))?,
+                Err(_) => writeln!(output, "unreadable")?,
+            }
+        }
+        Ok(Status::Fine)
+    })
+}
+
+fn find_entry(module: &Module, name: Option<&str>) -> Result<Op, String> {
+    let defined = || module.find::<FuncOp>().filter(|function| !function.is_declaration(module));
+    let wanted = name.map_or("main", |name| name.strip_prefix('@').unwrap_or(name));
+    let top_level = FuncOp::named(module, wanted).filter(|it| !it.is_declaration(module));
+    if let Some(function) = top_level.or_else(|| defined().find(|it| it.sym_name(module) == wanted))
+    {
+        return Ok(*function);
+    }
+    if name.is_none() && module.body().ops(module).any(|op| !Meaning::is_definition(module, op)) {
+        return Ok(module.root());
+    }
+    match *defined().take(9).collect::<Vec<_>>() {
+        [only] if name.is_none() => Ok(*only),
+        [] => Err("there is no function with a body to run".into()),
+        ref some => {
+            let names: Vec<_> = some.iter().take(8).map(|it| it.sym_name(module)).collect();
+            let (names, more) = (names.join(", "), if some.len() > 8 { ", …" } else { "" });
+            Err(format!(
+                "no function '{wanted}' has a body; choose with --entry among {names}{more}"
+            ))
+        }
+    }
+}
+
+fn read_arguments(
+    module: &Module,
+    entry: Op,
+    texts: &[String],
+    memory: &mut Memory,
+) -> Result<Vec<Datum>, String> {
+    let types = entry.body(module, 0).argument_types(module);
+    if types.len() != texts.len() {
+        return Err(format!("expected {} value(s) by --arg, but got {}", types.len(), texts.len()));
+    }
+    let mut read = |ty: Type, text: &str| match Datum::parse(module, ty, text)? {
+        Datum::Array(array) if ty.is_memref(module) => {
+            memory.add(module, ty, &array).map(Datum::from).map_err(|fault| format!("it {fault}"))
+        }
+        other => Ok(other),
+    };
+    let each = types.zip(texts).enumerate().map(|(index, (ty, text))| {
+        read(ty, text)
+            .map_err(|why| format!("argument #{index} is no {}: {why}", ty.display(module)))
+    });
+    each.collect()
+}
+
+fn show_event(module: &Module, event: &Event) {
+    let types = event.op.operand_types(module);
+    let types = types.clone().skip(types.len() - event.operands.len());
+    let shown = event.operands.iter().zip(types);
+    let shown: Vec<_> =
+        shown.map(|(it, ty)| it.display(ScalarKind::of(module, ty)).to_string()).collect();
+    note(
+        module,
+        event.op.location(module),
+        "event",
+        format_args!("{}({})", event.name, shown.join(", ")),
+    );
+}
