@@ -5,8 +5,8 @@ mod clean_up;
 #[cfg(feature = "cli")]
 mod command;
 mod edits;
-mod rewriting;
 mod interp;
 mod mlir;
+mod rewriting;
 mod support;
 mod targets;

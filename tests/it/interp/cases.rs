@@ -33,13 +33,33 @@ pub fn edges(ty: &str) -> Vec<u64> {
         let (infinity, one) = (kind.nearest(f64::INFINITY), kind.nearest(1.0));
         let least_normal = infinity & infinity.wrapping_neg();
         let signed = [0.0, 0.5, 1.0, 2.5, f64::INFINITY].into_iter().flat_map(|it| [it, -it]);
-        let plain = [0.1, -0.7, 1.5, 3.0, 9.25, 127.5, -128.5, 256.0, 2f64.powi(31), -2f64.powi(63), f64::NAN];
+        let plain = [
+            0.1,
+            -0.7,
+            1.5,
+            3.0,
+            9.25,
+            127.5,
+            -128.5,
+            256.0,
+            2f64.powi(31),
+            -2f64.powi(63),
+            f64::NAN,
+        ];
         let numbers = signed.chain(plain).map(|it| kind.canonical(kind.nearest(it)));
         numbers.chain([1, least_normal, one + 1, infinity - 1]).collect()
     } else {
         let small = (-3..=3).chain([7]).map(|it: i64| it as u64);
         // The last rounds wrongly if it goes to a narrow float by way of an `f64`.
-        let large = [width - 1, width, top - 1, top, top + 1, 0x5a5a_1234_9876_c3c3, (1 << 60) + (1 << 36) + 1];
+        let large = [
+            width - 1,
+            width,
+            top - 1,
+            top,
+            top + 1,
+            0x5a5a_1234_9876_c3c3,
+            (1 << 60) + (1 << 36) + 1,
+        ];
         small.chain(large).map(|bits| kind.wrap(bits)).collect()
     };
     values.sort_unstable();
@@ -54,12 +74,16 @@ impl Case {
 
     /// A function that takes the operands and returns the results.
     pub fn function(&self, name: &str) -> String {
-        let parameters = ["a", "b", "c"].iter().zip(&self.inputs).map(|(it, ty)| format!("%{it}: {ty}"));
+        let parameters =
+            ["a", "b", "c"].iter().zip(&self.inputs).map(|(it, ty)| format!("%{it}: {ty}"));
         let results: Vec<_> = (0..self.outputs.len()).map(|index| format!("%r#{index}")).collect();
-        let (parameters, types) = (parameters.collect::<Vec<_>>().join(", "), self.outputs.join(", "));
+        let (parameters, types) =
+            (parameters.collect::<Vec<_>>().join(", "), self.outputs.join(", "));
         format!(
             "func.func @{name}({parameters}) -> ({types}) {{\n%r:{} = {}\nreturn {} : {types}\n}}\n",
-            results.len(), self.text, results.join(", "),
+            results.len(),
+            self.text,
+            results.join(", "),
         )
     }
 
@@ -74,7 +98,8 @@ impl Case {
 
     pub fn run_on_edges(&self) -> Vec<(Vec<u64>, Outcome)> {
         let rows = self.edge_rows();
-        let outcomes = run_rows(&loopwright::parse(&self.function("f")).unwrap(), Options::default(), &rows);
+        let outcomes =
+            run_rows(&loopwright::parse(&self.function("f")).unwrap(), Options::default(), &rows);
         rows.into_iter().zip(outcomes).collect()
     }
 }
@@ -101,10 +126,13 @@ pub fn all_cases() -> Vec<Case> {
             cases.push(Case { text, inputs: inputs.into(), outputs: outputs.into() });
         }
     };
-    let prefixed = |prefix: &str, names: &str| names.split_whitespace().map(|it| format!("{prefix}{it} ")).collect::<String>();
+    let prefixed = |prefix: &str, names: &str| {
+        names.split_whitespace().map(|it| format!("{prefix}{it} ")).collect::<String>()
+    };
     let int_predicates = "eq ne slt sle sgt sge ult ule ugt uge";
     for &t in INTS.iter().chain(&["index"]) {
-        let binary = "addi subi muli divsi divui ceildivsi ceildivui floordivsi remsi remui andi ori xori
+        let binary =
+            "addi subi muli divsi divui ceildivsi ceildivui floordivsi remsi remui andi ori xori
             shli shrsi shrui maxsi maxui minsi minui divsi/exact divui/exact shrsi/exact shrui/exact
             addi/overflow<nsw> addi/overflow<nuw> subi/overflow<nsw> subi/overflow<nuw>
             muli/overflow<nsw> muli/overflow<nuw> shli/overflow<nsw> shli/overflow<nuw>";
@@ -138,13 +166,25 @@ pub fn all_cases() -> Vec<Case> {
     add(&prefixed("index.", binary), "%a, %b".into(), &["index"; 2], &["index"]);
     add(&prefixed("index.cmp/", int_predicates), "$(%a, %b)".into(), &["index"; 2], &["i1"]);
     for &t in FLOATS {
-        let unary = "absf acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 floor
+        let unary =
+            "absf acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 floor
             log log10 log1p log2 round roundeven rsqrt sin sinh sqrt tan tanh trunc";
         add(&(prefixed("math.", unary) + "arith.negf"), format!("%a : {t}"), &[t], &[t]);
-        add("math.isfinite math.isinf math.isnan math.isnormal", format!("%a : {t}"), &[t], &["i1"]);
+        add(
+            "math.isfinite math.isinf math.isnan math.isnormal",
+            format!("%a : {t}"),
+            &[t],
+            &["i1"],
+        );
         add("math.sincos", format!("%a : {t}"), &[t], &[t, t]);
-        let binary = prefixed("arith.", "addf subf mulf divf remf maximumf minimumf maxnumf minnumf");
-        add(&(binary + "math.atan2 math.copysign math.powf"), format!("%a, %b : {t}"), &[t, t], &[t]);
+        let binary =
+            prefixed("arith.", "addf subf mulf divf remf maximumf minimumf maxnumf minnumf");
+        add(
+            &(binary + "math.atan2 math.copysign math.powf"),
+            format!("%a, %b : {t}"),
+            &[t, t],
+            &[t],
+        );
         let predicates = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true";
         add(&prefixed("arith.cmpf/", predicates), format!("$, %a, %b : {t}"), &[t, t], &["i1"]);
         add("math.fma", format!("%a, %b, %c : {t}"), &[t, t, t], &[t]);
@@ -154,7 +194,12 @@ pub fn all_cases() -> Vec<Case> {
             add("arith.extf", format!("%a : {t} to {wide}"), &[t], &[wide]);
             add("arith.truncf", format!("%a : {wide} to {t}"), &[wide], &[t]);
             add("arith.scaling_extf", format!("%a, %b : {t}, f32 to {wide}"), &[t, "f32"], &[wide]);
-            add("arith.scaling_truncf", format!("%a, %b : {wide}, f32 to {t}"), &[wide, "f32"], &[t]);
+            add(
+                "arith.scaling_truncf",
+                format!("%a, %b : {wide}, f32 to {t}"),
+                &[wide, "f32"],
+                &[t],
+            );
         }
     }
     cases

@@ -23,16 +23,26 @@ fn on_ints(case: &Case, operands: &[u64]) -> Option<Expected> {
     let flagged = |signed: i128, unsigned: i128| {
         let wraps_signed = !(-1 << (out - 1)..1 << (out - 1)).contains(&signed);
         let wraps_unsigned = !(0..1 << out).contains(&unsigned);
-        if has("nsw") && wraps_signed || has("nuw") && wraps_unsigned { Expected::Poison } else { one(signed) }
+        if has("nsw") && wraps_signed || has("nuw") && wraps_unsigned {
+            Expected::Poison
+        } else {
+            one(signed)
+        }
     };
     let floor = |a: i128, b: i128| (a * b.signum()).div_euclid(b.abs());
-    let exactly = |a: i128, b: i128, value| if has("exact") && a % b != 0 { Expected::Poison } else { one(value) };
+    let exactly = |a: i128, b: i128, value| {
+        if has("exact") && a % b != 0 { Expected::Poison } else { one(value) }
+    };
     let name = case.name().split_once('.')?.1;
-    let is_signed_division = ["divsi", "ceildivsi", "floordivsi", "remsi", "divs", "ceildivs", "floordivs", "rems"].contains(&name);
+    let is_signed_division =
+        ["divsi", "ceildivsi", "floordivsi", "remsi", "divs", "ceildivs", "floordivs", "rems"]
+            .contains(&name);
     let is_division = name.contains("div") || name.contains("rem");
     let bit = |at: &u32| ua >> at & 1 == 1;
     Some(match name {
-        _ if case.inputs.iter().chain(&case.outputs).any(|ty| kind_of(ty).is_float()) => return None,
+        _ if case.inputs.iter().chain(&case.outputs).any(|ty| kind_of(ty).is_float()) => {
+            return None;
+        }
         _ if is_division && b == 0 => Expected::Undefined,
         _ if is_signed_division && a == -1 << (width - 1) && b == -1 => Expected::Undefined,
         _ if name.starts_with("sh") && ub >= width.into() => Expected::Poison,
@@ -66,7 +76,9 @@ fn on_ints(case: &Case, operands: &[u64]) -> Option<Expected> {
         "ctlz" => one((0..width).rev().take_while(|at| !bit(at)).count() as i128),
         "addui_extended" => Expected::Ints(vec![a + b, (ua + ub) >> width]),
         "mulsi_extended" => Expected::Ints(vec![a * b, (a * b) >> width]),
-        "mului_extended" => Expected::Ints(vec![a * b, ((ua as u128 * ub as u128) >> width) as i128]),
+        "mului_extended" => {
+            Expected::Ints(vec![a * b, ((ua as u128 * ub as u128) >> width) as i128])
+        }
         "ipowi" => match (a, b) {
             (0, ..0) => Expected::Poison,
             (1 | -1, _) => one(a.pow((b & 1) as u32)),
@@ -77,7 +89,14 @@ fn on_ints(case: &Case, operands: &[u64]) -> Option<Expected> {
         },
         "cmpi" | "cmp" => {
             let (a, b) = if has(" u") { (ua, ub) } else { (a, b) };
-            let answers = [("eq", a == b), ("ne", a != b), ("lt", a < b), ("le", a <= b), ("gt", a > b), ("ge", a >= b)];
+            let answers = [
+                ("eq", a == b),
+                ("ne", a != b),
+                ("lt", a < b),
+                ("le", a <= b),
+                ("gt", a > b),
+                ("ge", a >= b),
+            ];
             one(answers.into_iter().find(|(word, _)| has(word))?.1.into())
         }
         _ => panic!("{name} has no model"),
@@ -92,7 +111,8 @@ fn decode(kind: ScalarKind, bits: u64) -> f64 {
         ScalarKind::F32 => (23, 127),
         _ => return f64::from_bits(bits),
     };
-    let (fraction, exponent) = (bits % (1 << fraction_bits), (bits >> fraction_bits) as i32 & (2 * bias + 1));
+    let (fraction, exponent) =
+        (bits % (1 << fraction_bits), (bits >> fraction_bits) as i32 & (2 * bias + 1));
     let whole = fraction + (u64::from(exponent > 0) << fraction_bits);
     let size = match (exponent == 2 * bias + 1, fraction) {
         (true, 0) => f64::INFINITY,
@@ -128,7 +148,12 @@ fn on_floats(case: &Case, operands: &[u64]) -> Option<Option<f64>> {
     let is_unordered = a.is_nan() || b.is_nan();
     let size = 2f64.powi(output.width() as i32);
     let fit = |least: f64| (least..least + size).contains(&a.trunc()).then_some(a.trunc() + 0.0);
-    Some(Some(match case.name().strip_prefix("arith.").filter(|_| input.is_float())? {
+    Some(Some(match case.name().split_once('.').filter(|_| input.is_float())?.1 {
+        "isinf" => 0.0 - f64::from(a.is_infinite()),
+        "isnormal" => {
+            let has_exponent = operands[0] & input.nearest(f64::INFINITY) != 0;
+            0.0 - f64::from(a.is_finite() && has_exponent)
+        }
         "addf" => round(output, a + b),
         "subf" => round(output, a - b),
         "mulf" => round(output, a * b),
@@ -136,25 +161,33 @@ fn on_floats(case: &Case, operands: &[u64]) -> Option<Option<f64>> {
         "negf" => -a,
         "extf" | "truncf" => round(output, a),
         "maximumf" | "minimumf" if is_unordered => f64::NAN,
-        "maxnumf" | "minnumf" if is_unordered => if a.is_nan() { b } else { a },
+        "maxnumf" | "minnumf" if is_unordered => {
+            if a.is_nan() {
+                b
+            } else {
+                a
+            }
+        }
         "maximumf" | "maxnumf" => most,
         "minimumf" | "minnumf" => least,
         "fptosi" => return Some(fit(-size / 2.0)),
         "fptoui" => return Some(fit(0.0).map(|it| if it >= size / 2.0 { it - size } else { it })),
-        "cmpf" => -f64::from(match case.text.split([' ', ',']).nth(1)? {
-            "false" => false,
-            "true" => true,
-            word if is_unordered => word.starts_with('u'),
-            word => match &word[1..] {
-                "eq" => a == b,
-                "ne" => a != b,
-                "lt" => a < b,
-                "le" => a <= b,
-                "gt" => a > b,
-                "ge" => a >= b,
-                other => other == "rd",
-            },
-        }) + 0.0,
+        "cmpf" => {
+            -f64::from(match case.text.split([' ', ',']).nth(1)? {
+                "false" => false,
+                "true" => true,
+                word if is_unordered => word.starts_with('u'),
+                word => match &word[1..] {
+                    "eq" => a == b,
+                    "ne" => a != b,
+                    "lt" => a < b,
+                    "le" => a <= b,
+                    "gt" => a > b,
+                    "ge" => a >= b,
+                    other => other == "rd",
+                },
+            }) + 0.0
+        }
         _ => return None,
     }))
 }
@@ -180,7 +213,8 @@ fn the_scalar_functions_agree_with_the_model_in_both_modes_of_the_machine() {
                     outcome == Ok(values.into_iter().zip(&case.outputs).map(wrap).collect())
                 }
                 (_, Some(Some(value)), Ok(results)) => results[0].is_some_and(|bits| {
-                    let ours = if output.is_float() { decode(output, bits) } else { bits as i64 as f64 };
+                    let ours =
+                        if output.is_float() { decode(output, bits) } else { bits as i64 as f64 };
                     ours.to_bits() == value.to_bits() || (ours.is_nan() && value.is_nan())
                 }),
                 (_, Some(_), Err(_)) => false,

@@ -87,11 +87,14 @@ fn arguments_may_alias_and_globals_start_afresh() {
     )
     .unwrap();
     let mut interpreter = Interpreter::new(&module, Options::default());
-    let [function, used, idle] = ["f", "used", "idle"].map(|name| interpreter.function(name).unwrap());
-    let (ty, mut memory) = (function.body(&module, 0).argument(&module, 0).ty(&module), Memory::default());
+    let [function, used, idle] =
+        ["f", "used", "idle"].map(|name| interpreter.function(name).unwrap());
+    let (ty, mut memory) =
+        (function.body(&module, 0).argument(&module, 0).ty(&module), Memory::default());
     let [a, b] = [[5, 6], [7, 8]].map(|it| memory.add(&module, ty, &ints(&it)).unwrap());
     for (second, read) in [(&b, 7), (&a, 1)] {
-        let mut run = interpreter.run(function, &[a.clone().into(), second.clone().into()], memory.clone());
+        let mut run =
+            interpreter.run(function, &[a.clone().into(), second.clone().into()], memory.clone());
         assert_eq!(run.outcome, Ok(vec![Datum::from(read)]));
         assert_eq!(run.memory.contents(&a), Ok(ints(&[1, 6])));
         for (global, contents) in [(used, [1 + read, 2]), (idle, [9, 9])] {
@@ -122,12 +125,20 @@ fn blocks_accesses_and_steps_are_recorded() {
     let options = Options { record_blocks: true, record_accesses: true, ..Options::default() };
     let the_loop = module.find::<scf::ForOp>().next().unwrap();
     let [none, two] = ["0", "2"].map(|n| run(&module, options, n).1);
-    assert_eq!([&none, &two].map(|run| run.blocks.contains(&the_loop.body(&module))), [false, true]);
+    assert_eq!(
+        [&none, &two].map(|run| run.blocks.contains(&the_loop.body(&module))),
+        [false, true]
+    );
     assert_eq!(two.steps - none.steps, 8);
     let seen = two.accesses.iter().map(|it| (it.kind, it.cell, it.iterations[0].induction));
     let (read, write) = (AccessKind::Read, AccessKind::Write);
-    assert_eq!(seen.collect::<Vec<_>>(), [(read, 1, 0), (write, 0, 0), (read, 2, 1), (write, 1, 1)]);
-    assert!(two.accesses.iter().all(|it| it.iterations.len() == 1 && it.iterations[0].op == *the_loop));
+    assert_eq!(
+        seen.collect::<Vec<_>>(),
+        [(read, 1, 0), (write, 0, 0), (read, 2, 1), (write, 1, 1)]
+    );
+    assert!(
+        two.accesses.iter().all(|it| it.iterations.len() == 1 && it.iterations[0].op == *the_loop)
+    );
 
     let plain = run(&module, Options::default(), "2").1;
     assert!(plain.blocks.is_empty() && plain.accesses.is_empty() && plain.allocations.is_empty());
@@ -152,14 +163,19 @@ fn a_users_op_can_have_any_meaning() {
     let mut define = |name, traits, meaning: Meaning| {
         context.register(OpDefinition::opaque(name).traits(traits).with(meaning));
     };
-    define("demo.double", Traits::PURE, Meaning::evaluate(|step| Ok(step.scalar(0).map(|it| it << 1))));
+    define(
+        "demo.double",
+        Traits::PURE,
+        Meaning::evaluate(|step| Ok(step.scalar(0).map(|it| it << 1))),
+    );
     define("demo.pure", Traits::PURE, Meaning::uninterpreted());
     define("demo.second", Traits::PURE, Meaning::forward(1));
     define("demo.once", Traits::RECURSIVE_EFFECTS, Meaning::run_once());
     define("demo.never", Traits::empty(), Meaning::unsupported());
-    let copy = OpDefinition::opaque("demo.mix").with(Meaning::uninterpreted()).effects(|module, op| {
-        [Effect::Read(op.operand(module, 0)), Effect::Write(op.operand(module, 1))].into()
-    });
+    let copy =
+        OpDefinition::opaque("demo.mix").with(Meaning::uninterpreted()).effects(|module, op| {
+            [Effect::Read(op.operand(module, 0)), Effect::Write(op.operand(module, 1))].into()
+        });
     context.register(copy);
     let run = |body: &str, arguments: &str| {
         let text = format!(
@@ -169,7 +185,8 @@ fn a_users_op_can_have_any_meaning() {
                return %r : i8
              }}"
         );
-        let (shown, run) = run(&Source::new("", &text).parse(&context).unwrap(), Options::default(), arguments);
+        let (shown, run) =
+            run(&Source::new("", &text).parse(&context).unwrap(), Options::default(), arguments);
         assert!(run.events.is_empty());
         shown
     };
@@ -183,7 +200,9 @@ fn a_users_op_can_have_any_meaning() {
         }) : (i8) -> i8"#;
     assert_eq!(run(once, "1; 2; 0"), "(3)");
 
-    let pure = |key: i32, arguments| run(&format!(r#"%r = "demo.pure"(%x) {{key = {key}}} : (i8) -> i8"#), arguments);
+    let pure = |key: i32, arguments| {
+        run(&format!(r#"%r = "demo.pure"(%x) {{key = {key}}} : (i8) -> i8"#), arguments)
+    };
     assert_eq!(pure(0, "1; 2; 0"), pure(0, "1; 3; 4"));
     assert_ne!(pure(0, "1; 2; 0"), pure(0, "2; 2; 0"));
     assert_ne!(pure(0, "1; 2; 0"), pure(1, "1; 2; 0"));

@@ -7,18 +7,32 @@ use loopwright::scf::{self, Bounds, ForOp};
 use loopwright::{Module, Rewriter, arith, func};
 
 /// Runs `@name`, or the top level for `module`, and shows how that ends.
-pub fn outcome(interpreter: &mut Interpreter<'_>, module: &Module, name: &str, arguments: &str) -> (String, Run) {
+pub fn outcome(
+    interpreter: &mut Interpreter<'_>,
+    module: &Module,
+    name: &str,
+    arguments: &str,
+) -> (String, Run) {
     let entry = if name == "module" { module.root() } else { interpreter.function(name).unwrap() };
     let (mut memory, types) = (Memory::default(), entry.body(module, 0).argument_types(module));
-    let arguments = types.zip(arguments.split(';')).map(|(ty, text)| match Datum::parse(module, ty, text).unwrap() {
-        Datum::Array(array) if ty.is_memref(module) => memory.add(module, ty, &array).unwrap().into(),
-        other => other,
+    let arguments = types.zip(arguments.split(';')).map(|(ty, text)| {
+        match Datum::parse(module, ty, text).unwrap() {
+            Datum::Array(array) if ty.is_memref(module) => {
+                memory.add(module, ty, &array).unwrap().into()
+            }
+            other => other,
+        }
     });
     let run = interpreter.run(entry, &arguments.collect::<Vec<_>>(), memory);
     let shown = match &run.outcome {
         Ok(results) => {
-            let types = entry.downcast::<func::FuncOp>(module).map_or(&[][..], |it| it.return_types(module));
-            let shown = results.iter().zip(types).map(|(it, &ty)| it.display(ScalarKind::of(module, ty)).to_string());
+            let types = entry
+                .downcast::<func::FuncOp>(module)
+                .map_or(&[][..], |it| it.return_types(module));
+            let shown = results
+                .iter()
+                .zip(types)
+                .map(|(it, &ty)| it.display(ScalarKind::of(module, ty)).to_string());
             format!("({})", shown.collect::<Vec<_>>().join("; "))
         }
         Err(stop) => stop.to_string(),
@@ -87,7 +101,10 @@ fn a_stop_names_the_op_and_its_place() {
     let mut interpreter = Interpreter::new(&module, Options::default());
     let stop = outcome(&mut interpreter, &module, "f", "0").1.outcome.unwrap_err();
     let place = stop.location.file_range(&module).unwrap();
-    assert_eq!((stop.op.name(&module), place.start_line, place.start_column), ("arith.divui", 2, 8));
+    assert_eq!(
+        (stop.op.name(&module), place.start_line, place.start_column),
+        ("arith.divui", 2, 8)
+    );
     let function = interpreter.function("f").unwrap();
     for misfit in [&[][..], &[Datum::from(300)], &[Datum::from(1), Datum::from(1)]] {
         let stop = interpreter.run(function, misfit, Memory::default()).outcome.unwrap_err();
@@ -128,7 +145,9 @@ fn memory_and_the_trace_have_limits_and_dead_tensors_do_not_count() {
     let module = loopwright::parse(text).unwrap();
     let mut interpreter = Interpreter::new(&module, Options::default());
     (interpreter.limits.memory, interpreter.limits.trace) = (100_000, 100_000);
-    let mut fault = |name, arguments| outcome(&mut interpreter, &module, name, arguments).1.outcome.err().map(|it| it.fault);
+    let mut fault = |name, arguments| {
+        outcome(&mut interpreter, &module, name, arguments).1.outcome.err().map(|it| it.fault)
+    };
     assert_eq!(fault("churn", "500"), None);
     assert_eq!(fault("hoard", ""), Some(Limit::Memory.into()));
     assert_eq!(fault("leak", ""), Some(Limit::Memory.into()));
@@ -139,8 +158,12 @@ fn memory_and_the_trace_have_limits_and_dead_tensors_do_not_count() {
 fn values_read_back_as_they_are_shown() {
     let mut module = Module::default();
     let dynamic = loopwright::ir::DYNAMIC;
-    let (matrix, empty) = (module.tensor_type(&[dynamic, 2], Type::I8), module.tensor_type(&[dynamic, 3], Type::I1));
-    let show = |ty, text| Datum::parse(&module, ty, text).map(|it| it.display(ScalarKind::of(&module, ty)).to_string());
+    let (matrix, empty) =
+        (module.tensor_type(&[dynamic, 2], Type::I8), module.tensor_type(&[dynamic, 3], Type::I1));
+    let show = |ty, text| {
+        Datum::parse(&module, ty, text)
+            .map(|it| it.display(ScalarKind::of(&module, ty)).to_string())
+    };
     for (ty, text, shown) in [
         (Type::I8, "255", "-1"),
         (Type::I1, "true", "1"),
@@ -154,7 +177,17 @@ fn values_read_back_as_they_are_shown() {
         assert_eq!(show(ty, text).as_deref(), Ok(shown));
         assert_eq!(show(ty, shown).as_deref(), Ok(shown));
     }
-    for text in ["", "1", "[1, 2]", "[[1, 2], [3]]", "[[1, 2]", "[[1, 2]]]", "[[1, 2]], [[3, 4]]", "[[1, 256]]", "[[1,]]"] {
+    for text in [
+        "",
+        "1",
+        "[1, 2]",
+        "[[1, 2], [3]]",
+        "[[1, 2]",
+        "[[1, 2]]]",
+        "[[1, 2]], [[3, 4]]",
+        "[[1, 256]]",
+        "[[1,]]",
+    ] {
         assert!(show(matrix, text).is_err(), "{text}");
     }
 }

@@ -16,7 +16,9 @@ fn is_left_open(case: &Case, operands: &[u64]) -> bool {
     let kind = kind_of(case.inputs[0]);
     let values = || operands.iter().map(|&bits| kind.to_f64(bits));
     match case.name() {
-        "arith.maxnumf" | "arith.minnumf" | "math.clampf" => values().filter(|&it| it == 0.0).count() > 1,
+        "arith.maxnumf" | "arith.minnumf" | "math.clampf" => {
+            values().filter(|&it| it == 0.0).count() > 1
+        }
         _ => false,
     }
 }
@@ -50,7 +52,8 @@ fn print_bits(index: usize, ty: &str) -> String {
 /// A function that applies `case` to each row of a table, so that nothing is folded.
 fn over_table(number: usize, case: &Case, rows: &[(Vec<u64>, Vec<u64>)]) -> String {
     let ty = format!("memref<{}x{}xi64>", rows.len(), case.inputs.len());
-    let table: Vec<Vec<_>> = rows.iter().map(|(row, _)| row.iter().map(|&it| it as i64).collect()).collect();
+    let table: Vec<Vec<_>> =
+        rows.iter().map(|(row, _)| row.iter().map(|&it| it as i64).collect()).collect();
     let mut body = String::new();
     for (column, (name, input)) in ["a", "b", "c"].iter().zip(&case.inputs).enumerate() {
         writeln!(body, "%{name}_bits = memref.load %table[%row, %c{column}] : {ty}").unwrap();
@@ -76,7 +79,8 @@ fn over_table(number: usize, case: &Case, rows: &[(Vec<u64>, Vec<u64>)]) -> Stri
 }
 
 fn agree(case: &Case, kind: ScalarKind, ours: u64, theirs: u64) -> bool {
-    let slack = INEXACT.iter().find(|(name, _)| *name == case.name()).map_or(0, |&(_, slack)| slack);
+    let slack =
+        INEXACT.iter().find(|(name, _)| *name == case.name()).map_or(0, |&(_, slack)| slack);
     ours.abs_diff(kind.canonical(kind.wrap(theirs))) <= slack
 }
 
@@ -84,7 +88,9 @@ fn agree(case: &Case, kind: ScalarKind, ours: u64, theirs: u64) -> bool {
 #[ignore = "needs MLIR 22"]
 fn every_scalar_op_computes_what_mlir_computes() {
     let (mut program, mut calls, mut expected) = (String::new(), String::new(), Vec::new());
-    let cases = all_cases();
+    let mut cases = all_cases();
+    // MLIR has no lowering of these for a CPU.
+    cases.retain(|case| !["math.isinf", "math.isnormal"].contains(&case.name()));
     for (number, case) in cases.iter().enumerate() {
         let defined = case.run_on_edges().into_iter().filter_map(|(operands, outcome)| {
             let results = outcome.ok()?.into_iter().collect::<Option<Vec<_>>>()?;
@@ -97,19 +103,22 @@ fn every_scalar_op_computes_what_mlir_computes() {
         expected.extend(rows.into_iter().map(|row| (case, row)));
     }
     let printed = driver::run(&format!("{program}func.func @all() {{\n{calls}return\n}}"), "all");
-    let printed = printed.unwrap_or_else(|errors| panic!("{}", errors.lines().next().unwrap_or("")));
+    let printed =
+        printed.unwrap_or_else(|errors| panic!("{}", errors.lines().next().unwrap_or("")));
     let mut printed = printed.lines().map(|line| line.parse::<i64>().unwrap() as u64);
     let mut differences = Vec::new();
     for (case, (operands, results)) in &expected {
         for (&ours, ty) in results.iter().zip(&case.outputs) {
             let theirs = printed.next().expect("a line for each result");
             if !agree(case, kind_of(ty), ours, theirs) {
-                differences.push((&case.text, format!("on {operands:x?}: {ours:x}, MLIR {theirs:x}")));
+                differences
+                    .push((&case.text, format!("on {operands:x?}: {ours:x}, MLIR {theirs:x}")));
             }
         }
     }
     differences.dedup_by_key(|(text, _)| *text);
-    let differences: Vec<_> = differences.iter().map(|(text, how)| format!("{text} {how}")).collect();
+    let differences: Vec<_> =
+        differences.iter().map(|(text, how)| format!("{text} {how}")).collect();
     assert!(differences.is_empty(), "{}", differences.join("\n"));
     println!("{} ops and types agree on {} inputs", cases.len(), expected.len());
 }
@@ -117,7 +126,8 @@ fn every_scalar_op_computes_what_mlir_computes() {
 #[test]
 #[ignore = "needs MLIR 22"]
 fn every_scalar_op_prints_as_mlir_prints_it() {
-    let functions = all_cases().into_iter().enumerate().map(|(at, case)| case.function(&format!("f{at}")));
+    let functions =
+        all_cases().into_iter().enumerate().map(|(at, case)| case.function(&format!("f{at}")));
     let text = functions.collect::<String>() + include_str!("../interp/spellings.mlir");
     let module = loopwright::parse(&text).unwrap();
     let (ours, theirs) = (module.to_string(), driver::opt(&text, &[]).unwrap());
@@ -132,10 +142,31 @@ fn every_scalar_op_prints_as_mlir_prints_it() {
 #[ignore = "needs MLIR 22"]
 fn the_verifiers_reject_what_mlir_rejects() {
     const TYPES: &[&str] = &[
-        "i1", "i32", "i64", "si32", "index", "f32", "f64", "bf16", "vector<2xi1>", "vector<2xi32>",
-        "vector<2xi64>", "vector<[2]xi64>", "vector<2xf32>", "vector<3xf64>", "tensor<2xi32>",
-        "tensor<?xi64>", "tensor<2xi64>", "tensor<2xi1>", "tensor<*xf32>", "tensor<*xi1>",
-        "tensor<*xi32>", "tensor<2xf32>", "memref<2xi32>", "memref<?xindex>", "memref<2xf32>",
+        "i1",
+        "i32",
+        "i64",
+        "si32",
+        "index",
+        "f32",
+        "f64",
+        "bf16",
+        "vector<2xi1>",
+        "vector<2xi32>",
+        "vector<2xi64>",
+        "vector<[2]xi64>",
+        "vector<2xf32>",
+        "vector<3xf64>",
+        "tensor<2xi32>",
+        "tensor<?xi64>",
+        "tensor<2xi64>",
+        "tensor<2xi1>",
+        "tensor<*xf32>",
+        "tensor<*xi1>",
+        "tensor<*xi32>",
+        "tensor<2xf32>",
+        "memref<2xi32>",
+        "memref<?xindex>",
+        "memref<2xf32>",
     ];
     let mut cases = all_cases();
     cases.sort_by_key(|case| case.name().to_owned());
@@ -151,11 +182,20 @@ fn the_verifiers_reject_what_mlir_rejects() {
             let pair = [(); 2].map(|()| *random.choice(TYPES).unwrap());
             let mut pick = |count| (0..count).map(|_| pair[random.usize(..2)]).collect::<Vec<_>>();
             let (inputs, outputs) = (pick(case.inputs.len()), pick(case.outputs.len()));
+            // On a cast of an unranked tensor, MLIR's verifier reads out of bounds.
+            if case.text.contains(" to ") && pair.iter().any(|ty| ty.contains('*')) {
+                continue;
+            }
             let names = &["%a", "%b", "%c"][..inputs.len()];
-            let parameters: Vec<_> = names.iter().zip(&inputs).map(|(it, ty)| format!("{it}: {ty}")).collect();
+            let parameters: Vec<_> =
+                names.iter().zip(&inputs).map(|(it, ty)| format!("{it}: {ty}")).collect();
             texts.push(format!(
                 "func.func @f({}) {{\n\"{}\"({}) {properties} : ({}) -> ({})\nreturn\n}}\n",
-                parameters.join(", "), case.name(), names.join(", "), inputs.join(", "), outputs.join(", "),
+                parameters.join(", "),
+                case.name(),
+                names.join(", "),
+                inputs.join(", "),
+                outputs.join(", "),
             ));
         }
     }
