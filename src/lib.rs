@@ -17,6 +17,7 @@ pub mod transform;
 use std::path::Path;
 use std::sync::LazyLock;
 
+pub use check::check;
 pub use dialect::{affine, arith, builtin, cf, func, index, math, memref, scf, tensor, ub, vector};
 pub use ir::{Context, Module};
 pub use rewrite::{Builder, Rewriter};
@@ -41,6 +42,7 @@ impl Default for Context {
         static BUILT_IN: LazyLock<Context> = LazyLock::new(|| {
             let mut context = Context::empty();
             dialect::register_all(&mut context);
+            check::declare_upstream_ops(&mut context);
             context
         });
         BUILT_IN.clone()

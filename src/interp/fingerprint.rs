@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::ir::{Attribute, AttributeKind, Module, Type, TypeKind};
 
 /// A hash that is the same in every process, with all its bits well mixed.
-pub(super) fn hash(value: impl Hash) -> u64 {
+pub(crate) fn hash(value: impl Hash) -> u64 {
     let mut bits = FxBuildHasher.hash_one(value).wrapping_add(0x9e37_79b9_7f4a_7c15);
     bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
@@ -22,14 +22,21 @@ enum Node {
 }
 
 #[derive(Default)]
-pub(super) struct Fingerprints(FxHashMap<Node, u64>);
+pub(crate) struct Fingerprints(FxHashMap<Node, u64>);
 
 impl Fingerprints {
-    pub(super) fn attribute(&mut self, module: &Module, attribute: Attribute) -> u64 {
+    pub(crate) fn attribute(&mut self, module: &Module, attribute: Attribute) -> u64 {
         if attribute == Attribute::EMPTY {
             return 0;
         }
-        let root = Node::Attribute(attribute);
+        self.node(module, Node::Attribute(attribute))
+    }
+
+    pub(crate) fn ty(&mut self, module: &Module, ty: Type) -> u64 {
+        self.node(module, Node::Type(ty))
+    }
+
+    fn node(&mut self, module: &Module, root: Node) -> u64 {
         let mut pending = vec![root];
         while let Some(&node) = pending.last() {
             if self.0.contains_key(&node) {

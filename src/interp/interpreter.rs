@@ -119,6 +119,8 @@ impl<'m> Interpreter<'m> {
         Run {
             outcome,
             steps: self.limits.fuel - state.fuel,
+            element_steps: state.element_steps(),
+            may_have_rounded: state.may_have_rounded,
             memory: state.memory,
             globals: state.globals.into_iter().collect(),
             events: state.events,

@@ -51,6 +51,19 @@ impl Memory {
         Ok(view)
     }
 
+    /// Makes a buffer whose cells hold `bits`.
+    pub(crate) fn add_cells(&mut self, kind: ScalarKind, bits: Vec<u64>) -> Buffer {
+        self.bytes += footprint(bits.len());
+        let defined = vec![true; bits.len()];
+        self.slots.push(Slot { generation: 0, storage: Storage::Heap, kind, bits, defined });
+        Buffer { slot: self.slots.len() as u32 - 1, generation: 0 }
+    }
+
+    /// The bits of a live buffer's cells, and which of them are not poison.
+    pub(crate) fn cells(&self, buffer: Buffer) -> Option<(&[u64], &[bool])> {
+        self.slot(buffer).ok().map(|slot| (&*slot.bits, &*slot.defined))
+    }
+
     /// The elements of `view`, with every NaN made the same one.
     /// Fails if its buffer is freed, or is too small for it.
     pub fn contents(&self, view: &View) -> Result<Array, Fault> {
@@ -176,7 +189,11 @@ fn outside() -> Fault {
 /// An offset and strides that agree with the static ones of `ty`, and how many cells they span.
 ///
 /// A layout that is an affine map is laid out in row-major order: no access can tell the two apart.
-fn lay_out(module: &Module, ty: Type, sizes: &[i64]) -> Result<(i64, Shape, usize), Fault> {
+pub(crate) fn lay_out(
+    module: &Module,
+    ty: Type,
+    sizes: &[i64],
+) -> Result<(i64, Shape, usize), Fault> {
     if sizes.iter().any(|&size| size < 0) {
         return Err(Fault::undefined("a size is negative"));
     }

@@ -13,6 +13,9 @@ pub struct Options {
     /// Fills each buffer that the program allocates with made-up numbers instead of poison, and
     /// lists its last contents in [`Run::allocations`](super::Run::allocations).
     pub observe_allocations: bool,
+    /// Sets [`Run::may_have_rounded`](super::Run::may_have_rounded) only if an op gives a float
+    /// that is too large or too fine for sums and products to be exact.
+    pub watch_rounding: bool,
 }
 
 /// Where a run is cut off.

@@ -158,6 +158,10 @@ pub struct Run {
     /// About how many ops ran. They are counted for each call, loop iteration and block of a
     /// control-flow graph, and both arms of a structured branch count.
     pub steps: u64,
+    /// About how many elements the ops on vectors, tensors and whole buffers handled, in steps.
+    pub element_steps: u64,
+    /// False if rounding was [watched](super::Options::watch_rounding), and every float was exact.
+    pub may_have_rounded: bool,
     /// Empty unless another valid execution may end differently.
     pub looseness: Looseness,
     /// The blocks that ran, each once, [if asked for](super::Options::record_blocks).

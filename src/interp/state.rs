@@ -37,6 +37,7 @@ pub(super) struct State {
     pub(super) made_up: FxHashMap<(u64, Type), Datum>,
     pub(super) watch: Watch,
     pub(super) looseness: Looseness,
+    pub(super) may_have_rounded: bool,
     pub(super) events: Vec<Event>,
     pub(super) blocks: Vec<Block>,
     /// By the blocks' slots.
@@ -66,6 +67,7 @@ impl State {
             made_up: FxHashMap::default(),
             watch: Watch::new(options),
             looseness: Looseness::empty(),
+            may_have_rounded: !options.watch_rounding,
             events: Vec::new(),
             blocks: Vec::new(),
             is_visited: Vec::new(),
@@ -85,6 +87,10 @@ impl State {
     pub(super) fn handle(&mut self, elements: usize) -> Result<(), Fault> {
         self.elements = self.elements.checked_sub(elements as u64).ok_or(Limit::Elements)?;
         Ok(())
+    }
+
+    pub(super) fn element_steps(&self) -> u64 {
+        (self.limits.fuel.saturating_mul(ELEMENTS_PER_STEP) - self.elements) / ELEMENTS_PER_STEP
     }
 
     /// Accounts for visiting every element of `shape`, and returns how many there are.

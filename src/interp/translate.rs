@@ -266,6 +266,9 @@ impl<'m> Translator<'m> {
             self.fail(fault);
         }
         self.latest = op.results(self.module).first().copied();
+        if self.options.watch_rounding {
+            self.watch_rounding(op);
+        }
     }
 
     #[inline]
