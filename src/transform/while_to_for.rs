@@ -17,7 +17,8 @@ use crate::rewrite::{EditError, Mapping, Rewriter};
 use crate::scf::{ConstantBounds, ForOp, InductionType, WhileOp};
 
 /// Replaces `op` by an `scf.for`, if it compares a counter with an invariant by `<`, `<=` or `!=`,
-/// and adds an invariant to it. There is no loop where at most one trip is known.
+/// and adds an invariant to it. There is no loop where at most one trip is known, or only the
+/// counter is computed.
 ///
 /// A while loop may count down or wrap around, and a for loop may not. Unless the ranges and the
 /// overflow flags rule that out, a test at run time chooses between the new loop and the old one.
@@ -180,7 +181,12 @@ impl Counter {
         substitute(b, counter, trips.end())?;
         let here = b.insertion_point();
         b.splice_ops(before, here)?;
-        rewriter.erase(op).map(|()| new)
+        rewriter.erase(op)?;
+        let is_idle = |new: &ForOp| inits.is_empty() && new.body(rewriter).ops(rewriter).nth(1).is_none();
+        match new.filter(is_idle) {
+            Some(idle) => rewriter.erase(idle).map(|()| None),
+            None => Ok(new),
+        }
     }
 }
 
