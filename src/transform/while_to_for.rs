@@ -182,7 +182,8 @@ impl Counter {
         let here = b.insertion_point();
         b.splice_ops(before, here)?;
         rewriter.erase(op)?;
-        let is_idle = |new: &ForOp| inits.is_empty() && new.body(rewriter).ops(rewriter).nth(1).is_none();
+        let is_idle =
+            |new: &ForOp| inits.is_empty() && new.body(rewriter).ops(rewriter).nth(1).is_none();
         match new.filter(is_idle) {
             Some(idle) => rewriter.erase(idle).map(|()| None),
             None => Ok(new),

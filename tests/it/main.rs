@@ -1,5 +1,6 @@
 //! The integration tests, in one binary so that they link once.
 
+mod bounds;
 mod check;
 mod clean_up;
 #[cfg(feature = "cli")]
