@@ -19,7 +19,41 @@ use crate::scf::ForOp;
 /// `op` where that surely holds the number of trips, and else in `index`. A nest is taken to make
 /// fewer than 2^63 trips.
 ///
-/// @@coalesce
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::ForOp, transform::*};
+/// let mut module = parse("
+///   func.func @f(%a: memref<4x8xf32>, %x: f32) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %c4 = arith.constant 4 : index
+///     %c8 = arith.constant 8 : index
+///     scf.for %i = %c0 to %c4 step %c1 {
+///       scf.for %j = %c0 to %c8 step %c1 {
+///         memref.store %x, %a[%i, %j] : memref<4x8xf32>
+///       }
+///     }
+///     return
+///   }")?;
+/// # let op: ForOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// coalesce(rewriter, op, 2)?;
+/// let expected = parse("
+///   func.func @f(%arg0: memref<4x8xf32>, %arg1: f32) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %c4 = arith.constant 4 : index
+///     %c8 = arith.constant 8 : index
+///     %c32 = arith.constant 32 : index
+///     scf.for %arg2 = %c0 to %c32 step %c1 {
+///       %0 = arith.divui %arg2, %c8 : index
+///       %1 = arith.remui %arg2, %c8 : index
+///       memref.store %arg1, %arg0[%0, %1] : memref<4x8xf32>
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn coalesce(
     rewriter: &mut Rewriter<'_>,
     op: ForOp,

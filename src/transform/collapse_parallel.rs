@@ -1,7 +1,7 @@
 //! Merging dimensions of an `scf.parallel`.
 
 use super::copies::{keep_details, substitute};
-use super::number::Arithmetic;
+use super::number::{Arithmetic, Number};
 use super::trips::{Grid, Trips};
 use super::{Declined, Pass, PassOption};
 use crate::ir::{InsertPoint, Values, WalkOrder};
@@ -12,7 +12,40 @@ use crate::scf::{Bounds, ParallelOp};
 /// once, the slowest of a group first. Returns it unless it is known to be empty. A group is taken
 /// to have fewer than 2^63 points.
 ///
-/// @@collapse_parallel
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::ParallelOp, transform::*};
+/// let mut module = parse("
+///   func.func @f(%a: memref<4x8xf32>, %x: f32) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %c4 = arith.constant 4 : index
+///     %c8 = arith.constant 8 : index
+///     scf.parallel (%i, %j) = (%c0, %c0) to (%c4, %c8) step (%c1, %c1) {
+///       memref.store %x, %a[%i, %j] : memref<4x8xf32>
+///     }
+///     return
+///   }")?;
+/// # let op: ParallelOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// collapse_parallel(rewriter, op, &[[0, 1]])?;
+/// let expected = parse("
+///   func.func @f(%arg0: memref<4x8xf32>, %arg1: f32) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %c4 = arith.constant 4 : index
+///     %c8 = arith.constant 8 : index
+///     %c32 = arith.constant 32 : index
+///     scf.parallel (%arg2) = (%c0) to (%c32) step (%c1) {
+///       %0 = arith.divui %arg2, %c8 : index
+///       %1 = arith.remui %arg2, %c8 : index
+///       memref.store %arg1, %arg0[%0, %1] : memref<4x8xf32>
+///       scf.reduce
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn collapse_parallel(
     rewriter: &mut Rewriter<'_>,
     op: ParallelOp,
@@ -20,7 +53,8 @@ pub fn collapse_parallel(
 ) -> Result<Option<ParallelOp>, Declined> {
     let groups: Vec<&[usize]> = groups.iter().map(AsRef::as_ref).collect();
     let (bounds, mut named) = (op.bounds(rewriter), groups.concat());
-    if named.iter().copied().eq(0..bounds.len()) && groups.len() == bounds.len() {
+    let is_in_order = named.iter().copied().eq(0..bounds.len());
+    if is_in_order && groups.len() == bounds.len() {
         return Err(Declined::NothingToDo("no dimensions are merged or moved"));
     }
     named.sort_unstable();
@@ -28,11 +62,18 @@ pub fn collapse_parallel(
         return Err(Declined::Argument("the groups do not name each dimension once"));
     }
     let arithmetic = Arithmetic::new(rewriter, op);
-    let grid = |group: &&[usize]| {
-        let dimensions = group.iter().map(|&at| Trips::of(&arithmetic, rewriter, bounds[at]));
-        Grid::new(&dimensions.collect::<Result<Vec<_>, _>>()?)
-    };
-    let grids: Vec<Grid<'_>> = groups.iter().map(grid).collect::<Result<_, _>>()?;
+    let dimensions = bounds.iter().map(|&bounds| Trips::of(&arithmetic, rewriter, bounds));
+    let dimensions: Vec<Trips<'_>> = dimensions.collect::<Result<_, _>>()?;
+    let grid =
+        |group: &&[usize]| Grid::new(&Vec::from_iter(group.iter().map(|&at| dimensions[at])));
+    let mut grids: Vec<Grid<'_>> = groups.iter().map(grid).collect::<Result<_, _>>()?;
+    if !is_in_order {
+        // An empty dimension must still keep the later ones from running: they may be endless.
+        let others = groups[1..].iter().copied().flatten().map(|&at| dimensions[at].runs());
+        let (runs, first) =
+            (others.fold(arithmetic.boolean(true), Number::and), &mut grids[0].flat);
+        first.upper = runs.select(first.upper, first.lower);
+    }
 
     let inits = Values::from_slice(op.inits(rewriter));
     if grids.iter().any(|grid| grid.flat.count.known() == Some(0)) {

@@ -32,7 +32,36 @@ enum Operator {
 /// Unless the ranges show that the new bounds cannot overflow, a test at run time chooses between
 /// the new loop and the old one.
 ///
-/// @@fold_range
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::ForOp, transform::*};
+/// let mut module = parse("
+///   func.func @f() {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %c4 = arith.constant 4 : index
+///     scf.for %i = %c0 to %c4 step %c1 {
+///       %j = arith.muli %i, %c4 : index
+///       vector.print %j : index
+///     }
+///     return
+///   }")?;
+/// # let op: ForOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// fold_range(rewriter, op)?;
+/// let expected = parse("
+///   func.func @f() {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %c4 = arith.constant 4 : index
+///     %c16 = arith.constant 16 : index
+///     scf.for %arg0 = %c0 to %c16 step %c4 {
+///       vector.print %arg0 : index
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn fold_range(
     rewriter: &mut Rewriter<'_>,
     op: ForOp,

@@ -10,7 +10,34 @@ use crate::scf::{self, Bounds, ForOp, WhileOp};
 /// Replaces `op` by an `scf.while` that carries the induction variable first. The increment gets
 /// the overflow flag that `op` implies.
 ///
-/// @@for_to_while
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::ForOp, transform::*};
+/// let mut module = parse("
+///   func.func @f(%lb: i8, %ub: i8, %step: i8) {
+///     scf.for unsigned %i = %lb to %ub step %step : i8 {
+///       vector.print %i : i8
+///     }
+///     return
+///   }")?;
+/// # let op: ForOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// for_to_while(rewriter, op)?;
+/// let expected = parse("
+///   func.func @f(%arg0: i8, %arg1: i8, %arg2: i8) {
+///     %0 = scf.while (%arg3 = %arg0) : (i8) -> i8 {
+///       %1 = arith.cmpi ult, %arg3, %arg1 : i8
+///       scf.condition(%1) %arg3 : i8
+///     } do {
+///     ^bb0(%arg3: i8):
+///       vector.print %arg3 : i8
+///       %1 = arith.addi %arg3, %arg2 overflow<nuw> : i8
+///       scf.yield %1 : i8
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn for_to_while(rewriter: &mut Rewriter<'_>, op: ForOp) -> Result<WhileOp, Declined> {
     let (bounds, body) = (op.bounds(rewriter), op.body(rewriter));
     let inits = [&[bounds.lower], op.inits(rewriter)].concat();

@@ -26,7 +26,38 @@ pub struct Outlined {
 /// Moves the loop `op`, or any other op but a terminator, into a new function `name`, and calls
 /// that. The values that it uses become arguments, but for constants, which are copied.
 ///
-/// @@outline
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::ForOp, transform::*};
+/// let mut module = parse("
+///   func.func @f(%n: index) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     scf.for %i = %c0 to %n step %c1 {
+///       vector.print %i : index
+///     }
+///     return
+///   }")?;
+/// # let op: ForOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// outline(rewriter, op, "loop_0")?;
+/// let expected = parse("
+///   func.func private @loop_0(%arg0: index) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     scf.for %arg1 = %c0 to %arg0 step %c1 {
+///       vector.print %arg1 : index
+///     }
+///     return
+///   }
+///   func.func @f(%arg0: index) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     call @loop_0(%arg0) : (index) -> ()
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn outline(
     rewriter: &mut Rewriter<'_>,
     op: impl Into<Op>,

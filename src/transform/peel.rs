@@ -25,7 +25,41 @@ pub struct Peeled {
 /// `min(i + step, upper)`, is decided in both. Should `upper - i` overflow in one, which takes a
 /// span above the type's maximum, the copy makes every trip and keeps it.
 ///
-/// @@peel_last
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::ForOp, transform::*};
+/// let mut module = parse("
+///   func.func @f(%n: index) {
+///     %c0 = arith.constant 0 : index
+///     %c4 = arith.constant 4 : index
+///     scf.for %i = %c0 to %n step %c4 {
+///       %size = affine.min affine_map<(d0)[s0] -> (4, s0 - d0)>(%i)[%n]
+///       vector.print %size : index
+///     }
+///     return
+///   }")?;
+/// # let op: ForOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// peel_last(rewriter, op)?;
+/// let expected = parse("
+///   func.func @f(%arg0: index) {
+///     %c0 = arith.constant 0 : index
+///     %c4 = arith.constant 4 : index
+///     %0 = arith.maxsi %arg0, %c0 : index
+///     %1 = arith.divui %0, %c4 : index
+///     %2 = arith.muli %1, %c4 : index
+///     scf.for %arg1 = %c0 to %2 step %c4 {
+///       %c4_0 = arith.constant 4 : index
+///       vector.print %c4_0 : index
+///     }
+///     scf.for %arg1 = %2 to %arg0 step %c4 {
+///       %3 = affine.apply affine_map<(d0)[s0] -> (-d0 + s0)>(%arg1)[%arg0]
+///       vector.print %3 : index
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn peel_last(rewriter: &mut Rewriter<'_>, op: ForOp) -> Result<Peeled, Declined> {
     let arithmetic = Arithmetic::new(rewriter, op);
     let trips = Trips::of(&arithmetic, rewriter, op.bounds(rewriter))?;
@@ -60,7 +94,36 @@ pub fn peel_last(rewriter: &mut Rewriter<'_>, op: ForOp) -> Result<Peeled, Decli
 /// Copies the first trip of `op` out of it, and returns the loop unless at most one trip is known
 /// to remain. Where the loop may be empty, both go under an `scf.if`.
 ///
-/// @@peel_first
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::ForOp, transform::*};
+/// let mut module = parse("
+///   func.func @f(%n: index) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     scf.for %i = %c0 to %n step %c1 {
+///       vector.print %i : index
+///     }
+///     return
+///   }")?;
+/// # let op: ForOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// peel_first(rewriter, op)?;
+/// let expected = parse("
+///   func.func @f(%arg0: index) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %0 = arith.cmpi slt, %c0, %arg0 : index
+///     scf.if %0 {
+///       vector.print %c0 : index
+///       scf.for %arg1 = %c1 to %arg0 step %c1 {
+///         vector.print %arg1 : index
+///       }
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn peel_first(rewriter: &mut Rewriter<'_>, op: ForOp) -> Result<Option<ForOp>, Declined> {
     let arithmetic = Arithmetic::new(rewriter, op);
     let trips = Trips::of(&arithmetic, rewriter, op.bounds(rewriter))?;

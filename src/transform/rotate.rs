@@ -9,7 +9,50 @@ use crate::scf::{self, IfOp, WhileOp};
 /// Replaces `op` by a copy of its first test, and under that a loop whose "before" region is the
 /// whole trip followed by the next test. Returns that loop.
 ///
-/// @@rotate_while
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::WhileOp, transform::*};
+/// let mut module = parse("
+///   func.func @f(%n: index) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %end = scf.while (%i = %c0) : (index) -> index {
+///       %go = arith.cmpi slt, %i, %n : index
+///       scf.condition(%go) %i : index
+///     } do {
+///     ^bb0(%i: index):
+///       vector.print %i : index
+///       %next = arith.addi %i, %c1 : index
+///       scf.yield %next : index
+///     }
+///     return
+///   }")?;
+/// # let op: WhileOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// rotate_while(rewriter, op)?;
+/// let expected = parse("
+///   func.func @f(%arg0: index) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %0 = arith.cmpi slt, %c0, %arg0 : index
+///     %1 = scf.if %0 -> (index) {
+///       %2 = scf.while (%arg1 = %c0) : (index) -> index {
+///         vector.print %arg1 : index
+///         %3 = arith.addi %arg1, %c1 : index
+///         %4 = arith.cmpi slt, %3, %arg0 : index
+///         scf.condition(%4) %3 : index
+///       } do {
+///       ^bb0(%arg1: index):
+///         scf.yield %arg1 : index
+///       }
+///       scf.yield %2 : index
+///     } else {
+///       scf.yield %c0 : index
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn rotate_while(rewriter: &mut Rewriter<'_>, op: WhileOp) -> Result<WhileOp, Declined> {
     let (before, after) = (op.before_block(rewriter), op.after_block(rewriter));
     if after.ops_without_terminator(rewriter).next().is_none() {

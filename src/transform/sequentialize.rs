@@ -11,7 +11,37 @@ use crate::scf::{self, Bounds, ForOp, ForallOp, ParallelOp};
 
 /// Replaces `op` by a nest of `scf.for` that carries its reductions, and returns it outermost first.
 ///
-/// @@parallel_to_for
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::ParallelOp, transform::*};
+/// let mut module = parse("
+///   func.func @f(%n: index) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %sum = scf.parallel (%i) = (%c0) to (%n) step (%c1) init (%c0) -> index {
+///       scf.reduce(%i : index) {
+///       ^bb0(%x: index, %y: index):
+///         %z = arith.addi %x, %y : index
+///         scf.reduce.return %z : index
+///       }
+///     }
+///     return
+///   }")?;
+/// # let op: ParallelOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// parallel_to_for(rewriter, op)?;
+/// let expected = parse("
+///   func.func @f(%arg0: index) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %0 = scf.for %arg1 = %c0 to %arg0 step %c1 iter_args(%arg2 = %c0) -> (index) {
+///       %1 = arith.addi %arg2, %arg1 : index
+///       scf.yield %1 : index
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn parallel_to_for(
     rewriter: &mut Rewriter<'_>,
     op: ParallelOp,
@@ -34,7 +64,36 @@ pub fn parallel_to_for(
 /// Replaces `op` by a nest of `scf.for` that carries its shared outputs, and returns it outermost
 /// first.
 ///
-/// @@forall_to_for
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::ForallOp, transform::*};
+/// let mut module = parse("
+///   func.func @f(%t: tensor<8xf32>, %s: tensor<1xf32>) {
+///     %r = scf.forall (%i) in (8) shared_outs(%o = %t) -> tensor<8xf32> {
+///       scf.forall.in_parallel {
+///         tensor.parallel_insert_slice %s into %o[%i] [1] [1]
+///           : tensor<1xf32> into tensor<8xf32>
+///       }
+///     }
+///     return
+///   }")?;
+/// # let op: ForallOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// forall_to_for(rewriter, op)?;
+/// let expected = parse("
+///   func.func @f(%arg0: tensor<8xf32>, %arg1: tensor<1xf32>) {
+///     %c0 = arith.constant 0 : index
+///     %c8 = arith.constant 8 : index
+///     %c1 = arith.constant 1 : index
+///     %0 = scf.for %arg2 = %c0 to %c8 step %c1 iter_args(%arg3 = %arg0) -> (tensor<8xf32>) {
+///       %inserted_slice = tensor.insert_slice %arg1 into %arg3[%arg2] [1] [1]
+///         : tensor<1xf32> into tensor<8xf32>
+///       scf.yield %inserted_slice : tensor<8xf32>
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn forall_to_for(rewriter: &mut Rewriter<'_>, op: ForallOp) -> Result<Vec<ForOp>, Declined> {
     let (body, terminator) = (op.body(rewriter), op.in_parallel_op(rewriter));
     let write = |write: Op| {
@@ -66,7 +125,31 @@ pub fn forall_to_for(rewriter: &mut Rewriter<'_>, op: ForallOp) -> Result<Vec<Fo
 /// Replaces `op`, which must have no shared outputs, by an `scf.parallel`. Its mapping becomes the
 /// attribute `mapping`.
 ///
-/// @@forall_to_parallel
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::ForallOp, transform::*};
+/// let mut module = parse("
+///   func.func @f(%n: index) {
+///     scf.forall (%i) in (%n) {
+///       vector.print %i : index
+///     }
+///     return
+///   }")?;
+/// # let op: ForallOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// forall_to_parallel(rewriter, op)?;
+/// let expected = parse("
+///   func.func @f(%arg0: index) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     scf.parallel (%arg1) = (%c0) to (%arg0) step (%c1) {
+///       vector.print %arg1 : index
+///       scf.reduce
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn forall_to_parallel(
     rewriter: &mut Rewriter<'_>,
     op: ForallOp,

@@ -21,7 +21,40 @@ pub struct Split {
 /// Splits `op` into the trips whose induction value is below `point`, and the others. The point
 /// may lie outside the range or between two steps. Like a bound, it must not be poison.
 ///
-/// @@split
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::ForOp, transform::*};
+/// let mut module = parse("
+///   func.func @f() {
+///     %c0 = arith.constant 0 : index
+///     %c3 = arith.constant 3 : index
+///     %c12 = arith.constant 12 : index
+///     scf.for %i = %c0 to %c12 step %c3 {
+///       vector.print %i : index
+///     }
+///     return
+///   }")?;
+/// # let op: ForOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// # let four = loopwright::arith::constant_index(&mut rewriter.before(op), 4);
+/// split(rewriter, op, four)?;
+/// let expected = parse("
+///   func.func @f() {
+///     %c0 = arith.constant 0 : index
+///     %c3 = arith.constant 3 : index
+///     %c12 = arith.constant 12 : index
+///     %c4 = arith.constant 4 : index
+///     %c6 = arith.constant 6 : index
+///     scf.for %arg0 = %c0 to %c4 step %c3 {
+///       vector.print %arg0 : index
+///     }
+///     scf.for %arg0 = %c6 to %c12 step %c3 {
+///       vector.print %arg0 : index
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn split(rewriter: &mut Rewriter<'_>, op: ForOp, point: Value) -> Result<Split, Declined> {
     let (arithmetic, bounds) = (Arithmetic::new(rewriter, op), op.bounds(rewriter));
     let trips = Trips::of(&arithmetic, rewriter, bounds)?;

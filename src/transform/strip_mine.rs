@@ -21,7 +21,39 @@ pub struct StripMined {
 ///
 /// The outer loop steps from strip to strip where that cannot overflow, and else counts them.
 ///
-/// @@strip_mine
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::ForOp, transform::*};
+/// let mut module = parse("
+///   func.func @f() {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %c10 = arith.constant 10 : index
+///     scf.for %i = %c0 to %c10 step %c1 {
+///       vector.print %i : index
+///     }
+///     return
+///   }")?;
+/// # let op: ForOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// strip_mine(rewriter, op, 4)?;
+/// let expected = parse("
+///   func.func @f() {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %c10 = arith.constant 10 : index
+///     %c4 = arith.constant 4 : index
+///     scf.for %arg0 = %c0 to %c10 step %c4 {
+///       %0 = arith.addi %arg0, %c4 : index
+///       %1 = arith.minsi %0, %c10 : index
+///       scf.for %arg1 = %arg0 to %1 step %c1 {
+///         vector.print %arg1 : index
+///       }
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn strip_mine(
     rewriter: &mut Rewriter<'_>,
     op: ForOp,

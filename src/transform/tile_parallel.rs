@@ -1,13 +1,14 @@
 //! Tiling an `scf.parallel`.
 
 use super::copies::{keep_details, substitute};
+use super::legality::neutral;
 use super::number::{Arithmetic, Number};
 use super::sequentialize::build_nest;
 use super::trips::{Groups, Trips};
 use super::{Declined, Pass, PassOption};
 use crate::analysis::ReductionKind;
-use crate::arith::{self, FastMathFlags};
-use crate::ir::{Block, InsertPoint, Module, Op, Type, Types, Value, Values};
+use crate::arith;
+use crate::ir::{Block, InsertPoint, Module, Op, Types, Value, Values};
 use crate::rewrite::{Builder, EditError, Mapping, Rewriter};
 use crate::scf::{self, Bounds, IfOp, InductionType, ParallelOp};
 
@@ -31,12 +32,48 @@ pub struct TiledParallel {
 }
 
 /// Cuts the box of `op` into tiles of `sizes` trips. A dimension without a size has size 1, and
-/// appears only in the outer loop; one that fits a tile appears only in the inner loop.
+/// appears only in the outer loop; one that surely fills one tile appears only in the inner loop.
 ///
 /// Each tile starts its reductions from the neutral element. Where a reduction is not one `arith`
 /// op that has one, the tiles run one after another and hand on their results.
 ///
-/// @@tile_parallel
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::ParallelOp, transform::*};
+/// let mut module = parse("
+///   func.func @f(%a: memref<4x8xf32>, %x: f32) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %c4 = arith.constant 4 : index
+///     %c8 = arith.constant 8 : index
+///     scf.parallel (%i, %j) = (%c0, %c0) to (%c4, %c8) step (%c1, %c1) {
+///       memref.store %x, %a[%i, %j] : memref<4x8xf32>
+///     }
+///     return
+///   }")?;
+/// # let op: ParallelOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// tile_parallel(rewriter, op, &[2, 4], TileEdge::Clipped)?;
+/// let expected = parse("
+///   func.func @f(%arg0: memref<4x8xf32>, %arg1: f32) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %c4 = arith.constant 4 : index
+///     %c8 = arith.constant 8 : index
+///     %c2 = arith.constant 2 : index
+///     scf.parallel (%arg2, %arg3) = (%c0, %c0) to (%c4, %c8) step (%c2, %c4) {
+///       %0 = arith.addi %arg2, %c2 : index
+///       %1 = arith.addi %arg3, %c4 : index
+///       scf.parallel (%arg4, %arg5) = (%arg2, %arg3) to (%0, %1) step (%c1, %c1) {
+///         memref.store %arg1, %arg0[%arg4, %arg5] : memref<4x8xf32>
+///         scf.reduce
+///       }
+///       scf.reduce
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn tile_parallel(
     rewriter: &mut Rewriter<'_>,
     op: ParallelOp,
@@ -48,14 +85,20 @@ pub fn tile_parallel(
     let cut = |(bounds, size)| Cut::new(Trips::of(&arithmetic, rewriter, bounds)?, size);
     let cuts: Vec<Cut<'_>> =
         op.bounds(rewriter).into_iter().zip(sizes).map(cut).collect::<Result<_, _>>()?;
-    if cuts.iter().all(|cut| cut.outer().is_none()) {
+    if cuts.iter().all(|cut| cut.outer().is_none_or(|outer| outer.count.range.max <= 1)) {
         return Err(Declined::NothingToDo("the whole box fits one tile"));
     } else if cuts.iter().all(|cut| matches!(cut, Cut::Outer(_))) {
         return Err(Declined::NothingToDo("a tile of one point is the loop's own body"));
     }
     let (reduce, inits) = (op.reduce_op(rewriter), Values::from_slice(op.inits(rewriter)));
-    let neutrals = (0..inits.len()).map(|at| Neutral::of(rewriter, reduce.combiner(rewriter, at)));
-    let neutrals: Option<Vec<Neutral>> = neutrals.collect();
+    let neutrals = rewriter.transaction(|rewriter| {
+        let start = |(index, &init)| {
+            let kind = kind_of(rewriter, reduce.combiner(rewriter, index));
+            neutral(&mut rewriter.before(op), kind.ok_or(Declined::NoNeutralValue)?, init)
+        };
+        inits.iter().enumerate().map(start).collect::<Result<Values, _>>()
+    });
+    let neutrals = neutrals.ok();
     if neutrals.is_none() && edge == TileEdge::Guarded {
         return Err(Declined::Shape("a guarded tile needs a neutral element for each reduction"));
     }
@@ -64,10 +107,9 @@ pub fn tile_parallel(
     let bounds: Vec<Bounds> =
         cuts.iter().filter_map(Cut::outer).map(|trips| trips.emit(b)).collect();
     let (outer, block, variables, starts) = match &neutrals {
-        Some(neutrals) => {
-            let starts: Values = neutrals.iter().map(|neutral| neutral.emit(b)).collect();
+        Some(starts) => {
             let outer = ParallelOp::create(b, &bounds, &inits);
-            (*outer, outer.body(b), Values::from_slice(outer.induction_vars(b)), starts)
+            (*outer, outer.body(b), Values::from_slice(outer.induction_vars(b)), starts.clone())
         }
         None => {
             let nest = build_nest(b, &bounds, &inits);
@@ -102,7 +144,10 @@ impl<'a> Cut<'a> {
         match size {
             0 => Err(Declined::ZeroFactor),
             1 => Ok(Self::Outer(trips)),
-            _ if trips.count.range.max <= size.into() => Ok(Self::Inner(trips)),
+            // A dimension that may be empty stays ahead of the later ones, which may be endless.
+            _ if trips.count.range.min > 0 && trips.count.range.max <= size.into() => {
+                Ok(Self::Inner(trips))
+            }
             _ if !InductionType::INDEX.holds(size.into()) => {
                 Err(Declined::Argument("a size is no index"))
             }
@@ -177,56 +222,14 @@ fn build_tile<'a>(
     b.set_operands(reduce, &results).map(|()| inner)
 }
 
-/// The value that a reduction combines with any other to that other.
-#[derive(Clone, Copy)]
-enum Neutral {
-    Integer(Type, i64),
-    Float(Type, f64),
-}
-
-impl Neutral {
-    fn of(module: &Module, combiner: Block) -> Option<Self> {
-        use ReductionKind::*;
-        let (op, arguments) = (combiner.first_op(module)?, combiner.arguments(module));
-        let terminator = combiner.terminator(module);
-        let is_plain = op.next(module) == Some(terminator)
-            && terminator.operands(module) == op.results(module)
-            && arguments.iter().all(|argument| op.operands(module).contains(argument))
-            && arith::overflow_flags(module, op).is_empty();
-        let kind = ReductionKind::named(op.name(module)).filter(|_| is_plain)?;
-        let ty = arguments[0].ty(module);
-        let element = ty.element_or_self(module);
-        if ty != element && !ty.is_vector(module) {
-            return None;
-        }
-        let integer = |number: fn(InductionType) -> i128| {
-            Some(Self::Integer(ty, number(InductionType::of(module, element, false)?) as i64))
-        };
-        let float = |number, forbidden| {
-            let is_allowed = !arith::fastmath_flags(module, op).intersects(forbidden);
-            let is_common = [Type::F16, Type::BF16, Type::F32, Type::F64].contains(&element);
-            (is_allowed && is_common).then_some(Self::Float(ty, number))
-        };
-        match kind {
-            AddI | OrI | XorI | MaxUI => integer(|_| 0),
-            MulI => integer(|_| 1),
-            AndI | MinUI => integer(|_| -1),
-            MinSI => integer(InductionType::max),
-            MaxSI => integer(InductionType::min),
-            AddF => float(-0.0, FastMathFlags::empty()),
-            MulF => float(1.0, FastMathFlags::empty()),
-            MinimumF => float(f64::INFINITY, FastMathFlags::NINF),
-            MaximumF => float(f64::NEG_INFINITY, FastMathFlags::NINF),
-            MinNumF | MaxNumF => float(f64::NAN, FastMathFlags::NNAN),
-        }
-    }
-
-    fn emit(self, b: &mut Builder<'_>) -> Value {
-        match self {
-            Self::Integer(ty, number) => arith::constant_int(b, ty, number),
-            Self::Float(ty, number) => arith::constant_float(b, ty, number),
-        }
-    }
+/// How `combiner` combines two values, if it is one `arith` op that allows any order.
+fn kind_of(module: &Module, combiner: Block) -> Option<ReductionKind> {
+    let (op, terminator) = (combiner.first_op(module)?, combiner.terminator(module));
+    let is_plain = op.next(module) == Some(terminator)
+        && terminator.operands(module) == op.results(module)
+        && combiner.arguments(module).iter().all(|argument| op.operands(module).contains(argument))
+        && arith::overflow_flags(module, op).is_empty();
+    ReductionKind::named(op.name(module)).filter(|_| is_plain)
 }
 
 pub(super) fn pass() -> Pass {

@@ -15,7 +15,34 @@ use crate::scf::{
 /// control goes on after it. The ops in it stay as they are, so lower the outermost first. A loop's
 /// attributes go to the branch that repeats it.
 ///
-/// @@lower_to_cf
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::ForOp, transform::*};
+/// let mut module = parse("
+///   func.func @f(%lb: index, %ub: index, %step: index) {
+///     scf.for %i = %lb to %ub step %step {
+///       vector.print %i : index
+///     }
+///     return
+///   }")?;
+/// # let op: ForOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// lower_to_cf(rewriter, op)?;
+/// let expected = parse("
+///   func.func @f(%arg0: index, %arg1: index, %arg2: index) {
+///     cf.br ^bb1(%arg0 : index)
+///   ^bb1(%0: index):
+///     %1 = arith.cmpi slt, %0, %arg1 : index
+///     cf.cond_br %1, ^bb2, ^bb3
+///   ^bb2:
+///     vector.print %0 : index
+///     %2 = arith.addi %0, %arg2 overflow<nsw> : index
+///     cf.br ^bb1(%2 : index)
+///   ^bb3:
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn lower_to_cf(rewriter: &mut Rewriter<'_>, op: impl Into<Op>) -> Result<Block, Declined> {
     let op = op.into();
     if !is_structured(rewriter, op) {

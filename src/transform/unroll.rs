@@ -20,7 +20,41 @@ pub struct Unrolled {
 /// Makes each trip of `op` do the work of `factor` trips. A loop after it makes those that are left
 /// over. A factor above the most trips that `op` can make counts as that number.
 ///
-/// @@unroll
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::ForOp, transform::*};
+/// let mut module = parse("
+///   func.func @f(%n: index) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     scf.for %i = %c0 to %n step %c1 {
+///       vector.print %i : index
+///     }
+///     return
+///   }")?;
+/// # let op: ForOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// unroll(rewriter, op, 2)?;
+/// let expected = parse("
+///   func.func @f(%arg0: index) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %0 = arith.maxsi %arg0, %c0 : index
+///     %c2 = arith.constant 2 : index
+///     %1 = arith.remui %0, %c2 : index
+///     %2 = arith.subi %0, %1 : index
+///     scf.for %arg1 = %c0 to %2 step %c2 {
+///       vector.print %arg1 : index
+///       %3 = arith.addi %arg1, %c1 : index
+///       vector.print %3 : index
+///     }
+///     scf.for %arg1 = %2 to %arg0 step %c1 {
+///       vector.print %arg1 : index
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn unroll(rewriter: &mut Rewriter<'_>, op: ForOp, factor: u64) -> Result<Unrolled, Declined> {
     let arithmetic = Arithmetic::new(rewriter, op);
     let trips = Trips::of(&arithmetic, rewriter, op.bounds(rewriter))?;
@@ -37,7 +71,34 @@ pub fn unroll(rewriter: &mut Rewriter<'_>, op: ForOp, factor: u64) -> Result<Unr
 /// Replaces `op` by a copy of its body for each trip. The bounds need not be constants, if the
 /// number of trips is.
 ///
-/// @@unroll_fully
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::ForOp, transform::*};
+/// let mut module = parse("
+///   func.func @f() {
+///     %c1 = arith.constant 1 : index
+///     %c3 = arith.constant 3 : index
+///     %c7 = arith.constant 7 : index
+///     scf.for %i = %c1 to %c7 step %c3 {
+///       vector.print %i : index
+///     }
+///     return
+///   }")?;
+/// # let op: ForOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// unroll_fully(rewriter, op)?;
+/// let expected = parse("
+///   func.func @f() {
+///     %c1 = arith.constant 1 : index
+///     %c3 = arith.constant 3 : index
+///     %c7 = arith.constant 7 : index
+///     %c4 = arith.constant 4 : index
+///     vector.print %c1 : index
+///     vector.print %c4 : index
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn unroll_fully(rewriter: &mut Rewriter<'_>, op: ForOp) -> Result<(), Declined> {
     let arithmetic = Arithmetic::new(rewriter, op);
     let trips = Trips::of(&arithmetic, rewriter, op.bounds(rewriter))?;

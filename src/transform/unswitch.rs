@@ -27,7 +27,44 @@ pub struct Unswitched {
 /// A condition that may be poison is looked at only if the loop has a trip, and is taken only from
 /// a branch that each trip reaches.
 ///
-/// @@unswitch
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::ForOp, transform::*};
+/// let mut module = parse("
+///   func.func @f(%loud: i1) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %c8 = arith.constant 8 : index
+///     scf.for %i = %c0 to %c8 step %c1 {
+///       scf.if %loud {
+///         vector.print %c8 : index
+///       }
+///       vector.print %i : index
+///     }
+///     return
+///   }")?;
+/// # let op: ForOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// unswitch(rewriter, op)?;
+/// let expected = parse("
+///   func.func @f(%arg0: i1) {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %c8 = arith.constant 8 : index
+///     scf.if %arg0 {
+///       scf.for %arg1 = %c0 to %c8 step %c1 {
+///         vector.print %c8 : index
+///         vector.print %arg1 : index
+///       }
+///     } else {
+///       scf.for %arg1 = %c0 to %c8 step %c1 {
+///         vector.print %arg1 : index
+///       }
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn unswitch(rewriter: &mut Rewriter<'_>, op: ForOp) -> Result<Unswitched, Declined> {
     let mut invariants = Invariants::new(op);
     let condition = invariant_condition(rewriter, op, &mut invariants)?;

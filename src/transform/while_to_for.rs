@@ -23,7 +23,39 @@ use crate::scf::{ConstantBounds, ForOp, InductionType, WhileOp};
 /// A while loop may count down or wrap around, and a for loop may not. Unless the ranges and the
 /// overflow flags rule that out, a test at run time chooses between the new loop and the old one.
 ///
-/// @@while_to_for
+/// ```
+/// # use loopwright::{Rewriter, parse, scf::WhileOp, transform::*};
+/// let mut module = parse("
+///   func.func @f(%n: index) -> index {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %end = scf.while (%i = %c0) : (index) -> index {
+///       %go = arith.cmpi slt, %i, %n : index
+///       scf.condition(%go) %i : index
+///     } do {
+///     ^bb0(%i: index):
+///       vector.print %i : index
+///       %next = arith.addi %i, %c1 : index
+///       scf.yield %next : index
+///     }
+///     return %end : index
+///   }")?;
+/// # let op: WhileOp = module.find().next().unwrap();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// while_to_for(rewriter, op)?;
+/// let expected = parse("
+///   func.func @f(%arg0: index) -> index {
+///     %c0 = arith.constant 0 : index
+///     %c1 = arith.constant 1 : index
+///     %0 = arith.maxsi %arg0, %c0 : index
+///     scf.for %arg1 = %c0 to %arg0 step %c1 {
+///       vector.print %arg1 : index
+///     }
+///     return %0 : index
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn while_to_for(
     rewriter: &mut Rewriter<'_>,
     op: WhileOp,
