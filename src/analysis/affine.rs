@@ -29,7 +29,7 @@ pub fn constant_difference(module: &Module, minuend: Value, subtrahend: Value) -
 }
 
 /// An integer as `constant + Σ coefficient * value`, in arithmetic that wraps at its width.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct AffineForm {
     /// The constant.
     pub constant: i64,

@@ -89,6 +89,24 @@ pub enum Declined {
     /// The op at this location must stay between two loops.
     #[error("an op must stay between this loop and the next")]
     Obstacle(Location),
+    /// A part of a buffer is accessed where no value can be carried to.
+    #[error("the place is accessed in a region that is neither an `scf.for` nor an `scf.if`")]
+    HiddenAccess,
+    /// Accessing a part of a buffer outside the loop could do what the loop never does.
+    #[error("the loop may run without writing the place, and no test ahead of it can tell")]
+    ConditionalAccess,
+    /// A subset of a carried tensor may be seen or changed in another way.
+    #[error("the tensor has another use that may overlap the subset")]
+    OverlappingSubsets,
+    /// A schedule is no list of the ops of the body.
+    #[error("the schedule must list each op of the body, but for the yield, exactly once")]
+    IncompleteSchedule,
+    /// A schedule runs the op at this location before one of its operands is computed.
+    #[error("the schedule runs an op before one of its operands is computed")]
+    UsedTooEarly(Location),
+    /// A schedule has more than [`MAX_STAGES`](super::MAX_STAGES) stages.
+    #[error("a pipeline has at most {} stages", super::MAX_STAGES)]
+    TooManyStages,
     /// A reason that a transformation outside this crate gives.
     #[error("{0}")]
     Other(String),
@@ -113,6 +131,7 @@ impl Declined {
                 ]
             }
             Self::Obstacle(location) => vec![(location, "the op between the loops")],
+            Self::UsedTooEarly(location) => vec![(location, "the op that runs too early")],
             _ => Vec::new(),
         }
     }

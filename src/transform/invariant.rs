@@ -35,6 +35,18 @@ impl Invariants {
         is_invariant
     }
 
+    /// The ops to move out of `scope`, constants too, for `values` to be defined before it.
+    pub fn ops_for(
+        module: &Module,
+        scope: Op,
+        mut values: impl Iterator<Item = Value>,
+    ) -> Option<Vec<Op>> {
+        let mut invariants = Self::new(scope);
+        values
+            .all(|value| invariants.trace(module, value, &mut { MAX_OPS }))
+            .then_some(invariants.ops)
+    }
+
     fn trace(&mut self, module: &Module, value: Value, fuel: &mut usize) -> bool {
         if !value.is_defined_inside(module, self.scope) {
             return true;

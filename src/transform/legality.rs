@@ -36,7 +36,7 @@ impl Legality {
     pub(super) fn dependences(
         &mut self,
         module: &Module,
-        root: ForOp,
+        root: impl Into<Op>,
     ) -> Result<Vec<Dependence>, Declined> {
         match self.is_vouched {
             true => Ok(Vec::new()),

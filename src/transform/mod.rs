@@ -21,6 +21,7 @@ mod interchange;
 mod invariant;
 mod jam;
 mod legality;
+mod motion;
 mod normalize;
 mod number;
 mod options;
@@ -31,6 +32,7 @@ mod peel;
 mod pipeline;
 mod rotate;
 mod sequentialize;
+mod software_pipeline;
 mod split;
 mod strength_reduce;
 mod strip_mine;
@@ -59,6 +61,7 @@ pub use fuse::{fuse, fuse_parallel};
 pub use interchange::interchange;
 pub use jam::{Jammed, unroll_and_jam};
 pub use legality::{Conflict, Legality};
+pub use motion::{hoist_invariants, hoist_subsets, promote_memory};
 pub use normalize::normalize;
 pub use options::{OptionInfo, OptionValue, PassOption};
 pub use outline::{Outlined, outline, outline_region};
@@ -68,6 +71,7 @@ pub use peel::{Peeled, peel_first, peel_last};
 pub use pipeline::{Passes, Pipeline, PipelineError};
 pub use rotate::rotate_while;
 pub use sequentialize::{forall_to_for, forall_to_parallel, parallel_to_for};
+pub use software_pipeline::{MAX_STAGES, schedule_early_loads, software_pipeline};
 pub use split::{Split, split};
 pub use strength_reduce::strength_reduce;
 pub use strip_mine::{StripMined, strip_mine};
@@ -108,6 +112,10 @@ const BUILT_IN: &[fn() -> Pass] = &[
     sequentialize::parallel_to_for_pass,
     to_cf::pass,
     outline::pass,
+    // Motion.
+    motion::hoist_pass,
+    motion::subsets_pass,
+    motion::memory_pass,
     // Order.
     tile::pass,
     interchange::pass,
@@ -116,6 +124,7 @@ const BUILT_IN: &[fn() -> Pass] = &[
     fuse::parallel_pass,
     distribute::pass,
     parallelize::pass,
+    software_pipeline::pass,
 ];
 
 impl Default for Passes {

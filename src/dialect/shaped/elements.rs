@@ -1,5 +1,6 @@
 //! Which elements the built-in ops touch, and what their results are views of.
 
+use super::slice::is_within;
 use smallvec::smallvec;
 
 use super::slice::{self, Slice};
@@ -99,6 +100,13 @@ fn transferred(m: &Module, kind: AccessKind, vector: Value, base: Value, how: &T
     }
     let is_plain = !how.dims.contains(&None) && how.dims.is_sorted();
     access.value = is_plain.then_some(vector);
-    let is_partial = is_open || how.mask.is_some() || how.in_bounds.contains(&false);
+    let fits = |dim: usize, lanes: i64| {
+        let (start, size) = (how.indices[dim].as_constant_int(m), base.ty(m).shape(m));
+        start.zip(size).is_some_and(|(start, size)| is_within(start, lanes, 1, size[dim]))
+    };
+    let mut dims = how.dims.iter().zip(shape).zip(&how.in_bounds);
+    let is_whole =
+        dims.all(|((dim, &lanes), &promised)| promised || dim.is_some_and(|dim| fits(dim, lanes)));
+    let is_partial = is_open || how.mask.is_some() || !is_whole;
     if is_partial { access.partial() } else { access }
 }

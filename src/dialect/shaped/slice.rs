@@ -95,7 +95,7 @@ impl Slice {
 
 /// Whether every index of one dimension of a slice is below `extent`, and none is negative.
 /// An empty slice may start at the end.
-fn is_within(offset: i64, size: i64, stride: i64, extent: i64) -> bool {
+pub(super) fn is_within(offset: i64, size: i64, stride: i64, extent: i64) -> bool {
     let last = i128::from(offset) + (i128::from(size) - 1) * i128::from(stride);
     match size {
         ..0 => false,
