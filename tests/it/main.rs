@@ -9,5 +9,6 @@ mod edits;
 mod interp;
 mod mlir;
 mod rewriting;
+mod shaped;
 mod support;
 mod targets;

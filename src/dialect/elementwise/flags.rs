@@ -36,7 +36,7 @@ bitflags::bitflags! {
 }
 
 static OVERFLOW_WORDS: Enumeration = Enumeration::flags("arith.overflow", &["nsw", "nuw"], ", ");
-static FASTMATH_WORDS: Enumeration = Enumeration::flags(
+pub(crate) static FASTMATH_WORDS: Enumeration = Enumeration::flags(
     "arith.fastmath",
     &["reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"],
     ",",

@@ -1,6 +1,6 @@
 //! Ops that compute the elements of vectors.
 
-use crate::dialect::elementwise::flags::{FASTMATH, fastmath_flags};
+use crate::dialect::elementwise::flags::{FASTMATH, FASTMATH_WORDS, fastmath_flags};
 use crate::dialect::shaped::rules::{Family::Vector, element_of};
 use crate::dialect::shaped::run;
 use crate::dialect::shaped::{ensure, keywords, view};
@@ -172,7 +172,7 @@ fn define_reduction() -> OpDefinition {
                 "$kind `,` $vector (`,` $accumulator^)? (`fastmath` `` $fastmath^)? attr-dict `:` \
              type($vector) `into` type($result)",
             )
-            .spell("kind", Spelling::Enum(&KIND)),
+            .spell("kind", Spelling::Enum(&KIND)).spell("fastmath", Spelling::Enum(&FASTMATH_WORDS)),
         )
         .with(Meaning::translate(translate_reduction))
 }

@@ -2,7 +2,11 @@
 
 use fastrand::Rng;
 use loopwright::Module;
-use loopwright::ir::Op;
+use loopwright::func::FuncOp;
+use loopwright::interp::{Array, Datum, Fault, Interpreter, Memory, Options};
+use loopwright::ir::{DYNAMIC, Op, Shape, Type};
+
+use crate::support::seeds;
 
 const NUMBERS: &[&str] = &[
     "0", "1", "1", "2", "3", "4", "6", "8", "12", "-1", "-2", "?", "?", "-9223372036854775808",
@@ -136,4 +140,49 @@ fn mutate(text: &str, random: &mut Rng) -> String {
         places.iter().rev().for_each(|&(at, _)| text.replace_range(at..at + old.len(), new));
         return text;
     }
+}
+
+/// A value of the type `ty`, unless it would be large.
+fn argument(m: &Module, ty: Type, memory: &mut Memory, random: &mut Rng) -> Option<Datum> {
+    if ty == Type::INDEX {
+        return random.choice([0, 0, 1, 1, 2, 3, 4, 8, -1, i64::MIN, i64::MAX]).map(Datum::from);
+    }
+    if ty.element(m).is_none() {
+        return Some(Datum::Scalar(0));
+    }
+    let size = |&size: &i64| if size == DYNAMIC { random.i64(0..5) } else { size };
+    let shape: Shape = ty.shape(m).unwrap_or(&[3]).iter().map(size).collect();
+    let count = loopwright::interp::element_count(&shape).filter(|&count| count < 4096)?;
+    let array = Array { shape, elements: vec![Some(0); count] };
+    Some(if ty.is_memref(m) { memory.add(m, ty, &array).ok()?.into() } else { array.into() })
+}
+
+#[test]
+fn valid_mutants_print_fold_and_run() {
+    let (mutants, mut valid, mut returned) = (Mutants::new(), 0, 0);
+    for seed in seeds(3000) {
+        let text = mutants.get(seed);
+        let Ok(mut m) = loopwright::parse(&text) else { continue };
+        let printed = m.to_string();
+        let again = loopwright::parse(&printed).unwrap_or_else(|error| panic!("{text}\n{error}"));
+        assert_eq!(again.to_string(), printed);
+        for op in Vec::from_iter(m.ops()) {
+            op.fold(&mut m);
+            op.accesses(&m);
+        }
+        valid += 1;
+
+        let (random, mut memory) = (&mut Rng::with_seed(seed), Memory::default());
+        let function = FuncOp::named(&m, "f").unwrap();
+        let arguments = function.input_types(&m).iter().map(|&ty| argument(&m, ty, &mut memory, random));
+        let Some(arguments) = arguments.collect::<Option<Vec<_>>>() else { continue };
+        match Interpreter::new(&m, Options::default()).run(*function, &arguments, memory).outcome {
+            Ok(_) => returned += 1,
+            Err(stop) if matches!(stop.fault, Fault::Undefined(_)) => {
+                assert!(!stop.op.is_itself_speculatable(&m), "{text}\n{arguments:?}\n{stop}");
+            }
+            Err(_) => {}
+        }
+    }
+    assert!(valid > 300 && returned > 150, "{valid} were valid, and {returned} returned");
 }

@@ -1,0 +1,128 @@
+//! The ops of `memref`, `tensor`, `vector` and `affine`, against MLIR's.
+
+use std::fmt::Write;
+
+use loopwright::Module;
+use loopwright::func::FuncOp;
+use loopwright::interp::{Interpreter, Options, ScalarKind};
+use loopwright::ir::Type;
+
+use super::{opt_each, run_main};
+use crate::shaped::mutants::Mutants;
+use crate::shaped::{OPS, runs};
+use crate::support::seeds;
+
+#[test]
+#[ignore = "needs MLIR"]
+fn mlir_prints_the_examples_as_they_are() {
+    assert_eq!(opt_each(&[OPS.into()], &[])[0].as_deref().map(str::trim), Some(OPS.trim()));
+}
+
+/// MLIR lets ops through that break these rules, and that have no meaning.
+const STRICTER: &[&str] = &[];
+
+#[test]
+#[ignore = "needs MLIR"]
+fn the_verifiers_agree_with_mlir_on_mutants() {
+    let mutants = Mutants::new();
+    let texts: Vec<_> = seeds(20_000).map(|seed| mutants.get(seed)).collect();
+    let (mut wrong, mut valid) = (Vec::new(), 0);
+    for (text, theirs) in texts.iter().zip(opt_each(&texts, &[])) {
+        match (loopwright::parse(text), theirs) {
+            (Ok(ours), Some(theirs)) if ours.to_string().trim() == theirs.trim() => valid += 1,
+            (Ok(ours), Some(theirs)) => wrong.push(format!("printed\n{ours}instead of\n{theirs}")),
+            (Ok(_), None) => wrong.push(format!("accepted\n{text}")),
+            (Err(error), Some(_)) if !STRICTER.iter().any(|it| error.to_string().contains(it)) => {
+                wrong.push(format!("refused: {error}\n{text}"));
+            }
+            (Err(_), _) => {}
+        }
+    }
+    println!("{valid} of {} are valid", texts.len());
+    assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
+    assert!(valid > texts.len() / 10);
+}
+
+/// A function that calls `function`, and prints the bits of each scalar of its result.
+fn printer(m: &Module, function: FuncOp) -> String {
+    let (name, result) = (function.sym_name(m), function.return_types(m)[0]);
+    let list = |count: usize, item: &dyn Fn(usize) -> String| Vec::from_iter((0..count).map(item)).join(", ");
+    let (inputs, shape) = (function.input_types(m).len(), result.shape(m).unwrap_or_default());
+    let (ty, element) = (result.display(m), result.element_or_self(m).display(m));
+    let mut text = format!(
+        "func.func @print_{name}({}) {{ %0 = arith.constant 0 : index  %1 = arith.constant 1 : index
+         %r = func.call @{name}({}) : ({}) -> {ty}\n",
+        list(inputs, &|at| format!("%a{at}: index")),
+        list(inputs, &|at| format!("%a{at}")),
+        list(inputs, &|_| "index".into()),
+    );
+    let dialect = if result.is_memref(m) { "memref" } else { "tensor" };
+    let (indices, mut depth) = (list(shape.len(), &|dim| format!("%i{dim}")), shape.len());
+    if result.is_vector(m) {
+        let flat = format!("vector<{}x{element}>", shape.iter().product::<i64>());
+        writeln!(text, "%v = vector.shape_cast %r : {ty} to {flat}").unwrap();
+        writeln!(text, "%n = arith.constant {} : index", shape.iter().product::<i64>()).unwrap();
+        writeln!(text, "scf.for %i = %0 to %n step %1 {{").unwrap();
+        writeln!(text, "%x = vector.extract %v[%i] : {element} from {flat}").unwrap();
+        depth = 1;
+    } else if result.shape(m).is_some() {
+        for dim in 0..depth {
+            writeln!(text, "%d{dim} = arith.constant {dim} : index").unwrap();
+            writeln!(text, "%n{dim} = {dialect}.dim %r, %d{dim} : {ty}").unwrap();
+            writeln!(text, "scf.for %i{dim} = %0 to %n{dim} step %1 {{").unwrap();
+        }
+        let read = if result.is_memref(m) { "load" } else { "extract" };
+        writeln!(text, "%x = {dialect}.{read} %r[{indices}] : {ty}").unwrap();
+    }
+    let scalar = if result.shape(m).is_some() { "%x" } else { "%r" };
+    text += &match result.element_or_self(m) {
+        Type::F32 => format!("%b = arith.bitcast {scalar} : f32 to i32  vector.print %b : i32"),
+        _ => format!("vector.print {scalar} : {element}"),
+    };
+    text + &"}".repeat(depth) + " vector.print str \"end\\n\"  return }\n"
+}
+
+#[test]
+#[ignore = "needs MLIR"]
+fn compiled_ops_agree_at_edge_values() {
+    const EDGES: [i64; 13] = [0, 1, 2, 3, 4, 5, -1, -2, -7, 127, -128, i64::MAX, i64::MIN + 1];
+    let m = loopwright::parse(runs::PROGRAMS).unwrap();
+    let interpreter = &mut Interpreter::new(&m, Options::default());
+    let (mut text, mut main, mut expected) = (runs::PROGRAMS.to_owned(), String::new(), Vec::new());
+    for (at, edge) in EDGES.iter().enumerate() {
+        writeln!(main, "%{at} = arith.constant {edge} : index").unwrap();
+    }
+    for function in m.find::<FuncOp>().filter(|it| it.attribute(&m, "sym_visibility").is_none()) {
+        text += &printer(&m, function);
+        let (name, inputs) = (function.sym_name(&m), function.input_types(&m).len() as u32);
+        for choice in 0..EDGES.len().pow(inputs) {
+            let places = (0..inputs).map(|at| choice / EDGES.len().pow(at) % EDGES.len());
+            let arguments: Vec<_> = places.clone().map(|at| EDGES[at]).collect();
+            let Ok(result) = runs::outcome(interpreter, &m, function, &arguments) else { continue };
+            let scalars = result.as_array().map_or_else(|| Vec::from_iter(result.as_scalar()), |it| it.elements.clone());
+            // A huge size beside a size of 0 would only keep the printing loops busy.
+            if result.shape().is_some_and(|shape| shape.iter().any(|&size| size > 1000)) {
+                continue;
+            }
+            let operands = Vec::from_iter(places.map(|at| format!("%{at}"))).join(", ");
+            let types = vec!["index"; arguments.len()].join(", ");
+            writeln!(main, "func.call @print_{name}({operands}) : ({types}) -> ()").unwrap();
+            let kind = ScalarKind::of(&m, function.return_types(&m)[0]);
+            expected.push((format!("@{name}{arguments:?}"), kind, scalars));
+        }
+    }
+    let output = run_main(&format!("{text}\nfunc.func @main() {{ {main} return }}"));
+    let mut wrong = Vec::new();
+    assert_eq!(output.matches("end\n").count(), expected.len());
+    for ((call, kind, ours), lines) in expected.iter().zip(output.split("end\n")) {
+        let bits = |line: &str| kind.canonical(kind.wrap(line.parse::<i128>().unwrap() as u64));
+        let theirs: Vec<_> = lines.lines().map(bits).collect();
+        let agrees = |(ours, theirs): (&Option<u64>, &u64)| ours.is_none_or(|it| it == *theirs);
+        if ours.len() != theirs.len() || !ours.iter().zip(&theirs).all(agrees) {
+            wrong.push(format!("{call}: {ours:x?}, but MLIR gives {theirs:x?}"));
+        }
+    }
+    println!("{} runs compared", expected.len());
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    assert!(expected.len() > 3000);
+}
