@@ -170,8 +170,7 @@ fn define_global() -> OpDefinition {
             ensure!(fits, "expects an initial value with its shape and element type");
             Ok(())
         })
-.with(Syntax::format("", "($sym_visibility^)? (`constant` $constant^)? $sym_name `:` custom(contents, $type, \
-             $initial_value) attr-dict").spell("constant", Spelling::Unit).spell("sym_name", Spelling::SymbolName).directive("contents", parse_contents, print_contents))
+.with(Syntax::custom(parse_global, print_global))
 .with(Meaning::global(|m, op| {
  let op = GlobalOp::wrap(op);
  let initial = match op.initial_value(m) {
@@ -183,8 +182,18 @@ fn define_global() -> OpDefinition {
 }))
 }
 
-/// Reads `memref<2xf32> = dense<1.0>`, in which the value's type is implied.
-fn parse_contents(p: &mut Parser, op: &mut ParsedOp) -> Parsed<()> {
+/// Reads `"private" constant @name : memref<2xf32> = dense<1.0>`, where the value's type is implied.
+fn parse_global(p: &mut Parser, op: &mut ParsedOp) -> Parsed<()> {
+    if p.at("\"") {
+        let visibility = p.attribute()?;
+        p.set_property(op, "sym_visibility", visibility);
+    }
+    if p.eat("constant") {
+        p.set_property(op, "constant", Attribute::UNIT);
+    }
+    let name = p.spelled(Spelling::SymbolName)?;
+    p.set_property(op, "sym_name", name);
+    p.expect(":")?;
     let (at, ty) = (p.position(), p.ty()?);
     if !is_static_memref(p.module(), ty) {
         return Err(p.error_at(at, "expected a memref type of static shape"));
@@ -196,19 +205,19 @@ fn parse_contents(p: &mut Parser, op: &mut ParsedOp) -> Parsed<()> {
     if p.eat("=") {
         let value =
             if p.eat("uninitialized") { Attribute::UNIT } else { p.attribute_of_type(tensor)? };
-        p.set_property(op, "initial_value", value);
-    }
-    Ok(())
+        p.set_property(op, "initial_value", value); } p.attributes(op)
 }
 
-fn print_contents(p: &mut Printer, op: Op) {
+fn print_global(p: &mut Printer, op: Op) {
     let (m, op) = (p.module(), GlobalOp::wrap(op));
-    p.ty(op.ty(m));
+    if let Some(visibility) = op.property(m, "sym_visibility") { p.text(" ").attribute(visibility); }
+p.text(if op.is_constant(m) { " constant " } else { " " });
+p.spelled(op.property(m, "sym_name").expect("verified"), Spelling::SymbolName).text(" : ").ty(op.ty(m));
     match op.initial_value(m) {
         None => p,
         Some(Attribute::UNIT) => p.text(" = uninitialized"),
-        Some(elements) => p.text(" = ").attribute_without_type(elements),
-    };
+        Some(elements) => p.text(" = ").attribute_without_type(elements), }
+.attributes(*op, &["sym_visibility", "constant", "sym_name", "type", "initial_value"]);
 }
 
 fn is_static_memref(m: &Module, ty: Type) -> bool {

@@ -173,7 +173,9 @@ func.func @cast(%row: index, %rows: index, %columns: index) -> memref<2x?xi32> {
   %s = memref.subview %m[%row, 0] [%rows, %columns] [1, 1] : memref<3x4xi32> to memref<?x?xi32, strided<[4, 1], offset: ?>>
   %u = memref.cast %s : memref<?x?xi32, strided<[4, 1], offset: ?>> to memref<*xi32>
   %c = memref.cast %u : memref<*xi32> to memref<2x?xi32>
-  return %c : memref<2x?xi32>
+  %copy = memref.alloc(%columns) : memref<2x?xi32>
+  memref.copy %c, %copy : memref<2x?xi32> to memref<2x?xi32>
+  return %copy : memref<2x?xi32>
 }
 
 // 5 0 => 25
