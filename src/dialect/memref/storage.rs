@@ -170,16 +170,16 @@ fn define_global() -> OpDefinition {
             ensure!(fits, "expects an initial value with its shape and element type");
             Ok(())
         })
-.with(Syntax::custom(parse_global, print_global))
-.with(Meaning::global(|m, op| {
- let op = GlobalOp::wrap(op);
- let initial = match op.initial_value(m) {
-  None => Initial::External,
-  Some(Attribute::UNIT) => Initial::Uninitialized,
-  Some(elements) => Initial::Elements(elements),
- };
- Global { ty: op.ty(m), initial, is_constant: op.is_constant(m) }
-}))
+        .with(Syntax::custom(parse_global, print_global))
+        .with(Meaning::global(|m, op| {
+            let op = GlobalOp::wrap(op);
+            let initial = match op.initial_value(m) {
+                None => Initial::External,
+                Some(Attribute::UNIT) => Initial::Uninitialized,
+                Some(elements) => Initial::Elements(elements),
+            };
+            Global { ty: op.ty(m), initial, is_constant: op.is_constant(m) }
+        }))
 }
 
 /// Reads `"private" constant @name : memref<2xf32> = dense<1.0>`, where the value's type is implied.
@@ -205,19 +205,26 @@ fn parse_global(p: &mut Parser, op: &mut ParsedOp) -> Parsed<()> {
     if p.eat("=") {
         let value =
             if p.eat("uninitialized") { Attribute::UNIT } else { p.attribute_of_type(tensor)? };
-        p.set_property(op, "initial_value", value); } p.attributes(op)
+        p.set_property(op, "initial_value", value);
+    }
+    p.attributes(op)
 }
 
 fn print_global(p: &mut Printer, op: Op) {
     let (m, op) = (p.module(), GlobalOp::wrap(op));
-    if let Some(visibility) = op.property(m, "sym_visibility") { p.text(" ").attribute(visibility); }
-p.text(if op.is_constant(m) { " constant " } else { " " });
-p.spelled(op.property(m, "sym_name").expect("verified"), Spelling::SymbolName).text(" : ").ty(op.ty(m));
+    if let Some(visibility) = op.property(m, "sym_visibility") {
+        p.text(" ").attribute(visibility);
+    }
+    p.text(if op.is_constant(m) { " constant " } else { " " });
+    p.spelled(op.property(m, "sym_name").expect("verified"), Spelling::SymbolName)
+        .text(" : ")
+        .ty(op.ty(m));
     match op.initial_value(m) {
         None => p,
         Some(Attribute::UNIT) => p.text(" = uninitialized"),
-        Some(elements) => p.text(" = ").attribute_without_type(elements), }
-.attributes(*op, &["sym_visibility", "constant", "sym_name", "type", "initial_value"]);
+        Some(elements) => p.text(" = ").attribute_without_type(elements),
+    }
+    .attributes(*op, &["sym_visibility", "constant", "sym_name", "type", "initial_value"]);
 }
 
 fn is_static_memref(m: &Module, ty: Type) -> bool {

@@ -172,7 +172,8 @@ fn define_reduction() -> OpDefinition {
                 "$kind `,` $vector (`,` $accumulator^)? (`fastmath` `` $fastmath^)? attr-dict `:` \
              type($vector) `into` type($result)",
             )
-            .spell("kind", Spelling::Enum(&KIND)).spell("fastmath", Spelling::Enum(&FASTMATH_WORDS)),
+            .spell("kind", Spelling::Enum(&KIND))
+            .spell("fastmath", Spelling::Enum(&FASTMATH_WORDS)),
         )
         .with(Meaning::translate(translate_reduction))
 }

@@ -58,14 +58,25 @@ pub fn opt(text: &str, flags: &[&str]) -> Result<String, String> {
     pipe(Command::new(mlir_opt()).arg("--allow-unregistered-dialect").args(flags), text)
 }
 
-/// Whether `mlir-opt` accepts each of `texts`, in one process.
-pub fn accepts_each(texts: &[String]) -> Vec<bool> {
-    let flags = ["--allow-unregistered-dialect", "--split-input-file"];
-    let output = feed(Command::new(mlir_opt()).args(flags), &texts.join("\n// -----\n"));
+/// What `mlir-opt` makes of each of `texts`, in few processes; `None` where it refuses or crashes.
+pub fn opt_each(texts: &[String]) -> Vec<Option<String>> {
+    let flags = ["--allow-unregistered-dialect", "--split-input-file", "--mlir-disable-threading"];
+    let mut command = Command::new(mlir_opt());
+    command.args(flags).env("LLVM_DISABLE_SYMBOLIZATION", "1");
+    let output = feed(&mut command, &texts.join("\n// -----\n"));
     let printed = String::from_utf8_lossy(&output.stdout);
-    let answers: Vec<_> = printed.split("// -----\n").map(|part| !part.trim().is_empty()).collect();
-    assert_eq!(answers.len(), texts.len(), "mlir-opt ended with {}", output.status);
-    answers
+    let answer = |part: &str| Some(part.trim().to_owned()).filter(|part| !part.is_empty());
+    let answers: Vec<_> = printed.split("// -----\n").map(answer).collect();
+    match texts.len() {
+        count if output.status.code().is_some() && answers.len() == count => answers,
+        1 => vec![None],
+        count => texts.chunks(count.div_ceil(4)).flat_map(opt_each).collect(),
+    }
+}
+
+/// Whether `mlir-opt` accepts each of `texts`.
+pub fn accepts_each(texts: &[String]) -> Vec<bool> {
+    opt_each(texts).iter().map(Option::is_some).collect()
 }
 
 /// Compiles `text`, runs its function `entry`, which takes and returns nothing, and returns what

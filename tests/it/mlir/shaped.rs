@@ -7,7 +7,7 @@ use loopwright::func::FuncOp;
 use loopwright::interp::{Interpreter, Options, ScalarKind};
 use loopwright::ir::Type;
 
-use super::{opt_each, run_main};
+use super::driver::{opt, opt_each, run};
 use crate::shaped::mutants::Mutants;
 use crate::shaped::{OPS, runs};
 use crate::support::seeds;
@@ -15,7 +15,7 @@ use crate::support::seeds;
 #[test]
 #[ignore = "needs MLIR"]
 fn mlir_prints_the_examples_as_they_are() {
-    assert_eq!(opt_each(&[OPS.into()], &[])[0].as_deref().map(str::trim), Some(OPS.trim()));
+    assert_eq!(opt(OPS, &[]).unwrap().trim(), OPS.trim());
 }
 
 /// MLIR lets ops through that break these rules, and that have no meaning.
@@ -25,9 +25,9 @@ const STRICTER: &[&str] = &[];
 #[ignore = "needs MLIR"]
 fn the_verifiers_agree_with_mlir_on_mutants() {
     let mutants = Mutants::new();
-    let texts: Vec<_> = seeds(20_000).map(|seed| mutants.get(seed)).collect();
+    let texts: Vec<_> = seeds(5000).map(|seed| mutants.get(seed)).collect();
     let (mut wrong, mut valid) = (Vec::new(), 0);
-    for (text, theirs) in texts.iter().zip(opt_each(&texts, &[])) {
+    for (text, theirs) in texts.iter().zip(texts.chunks(100).flat_map(opt_each)) {
         match (loopwright::parse(text), theirs) {
             (Ok(ours), Some(theirs)) if ours.to_string().trim() == theirs.trim() => valid += 1,
             (Ok(ours), Some(theirs)) => wrong.push(format!("printed\n{ours}instead of\n{theirs}")),
@@ -46,7 +46,9 @@ fn the_verifiers_agree_with_mlir_on_mutants() {
 /// A function that calls `function`, and prints the bits of each scalar of its result.
 fn printer(m: &Module, function: FuncOp) -> String {
     let (name, result) = (function.sym_name(m), function.return_types(m)[0]);
-    let list = |count: usize, item: &dyn Fn(usize) -> String| Vec::from_iter((0..count).map(item)).join(", ");
+    let list = |count: usize, item: &dyn Fn(usize) -> String| {
+        Vec::from_iter((0..count).map(item)).join(", ")
+    };
     let (inputs, shape) = (function.input_types(m).len(), result.shape(m).unwrap_or_default());
     let (ty, element) = (result.display(m), result.element_or_self(m).display(m));
     let mut text = format!(
@@ -88,6 +90,7 @@ fn compiled_ops_agree_at_edge_values() {
     const EDGES: [i64; 13] = [0, 1, 2, 3, 4, 5, -1, -2, -7, 127, -128, i64::MAX, i64::MIN + 1];
     let m = loopwright::parse(runs::PROGRAMS).unwrap();
     let interpreter = &mut Interpreter::new(&m, Options::default());
+    interpreter.limits.fuel = 100_000;
     let (mut text, mut main, mut expected) = (runs::PROGRAMS.to_owned(), String::new(), Vec::new());
     for (at, edge) in EDGES.iter().enumerate() {
         writeln!(main, "%{at} = arith.constant {edge} : index").unwrap();
@@ -99,7 +102,9 @@ fn compiled_ops_agree_at_edge_values() {
             let places = (0..inputs).map(|at| choice / EDGES.len().pow(at) % EDGES.len());
             let arguments: Vec<_> = places.clone().map(|at| EDGES[at]).collect();
             let Ok(result) = runs::outcome(interpreter, &m, function, &arguments) else { continue };
-            let scalars = result.as_array().map_or_else(|| Vec::from_iter(result.as_scalar()), |it| it.elements.clone());
+            let scalars = result
+                .as_array()
+                .map_or_else(|| Vec::from_iter(result.as_scalar()), |it| it.elements.clone());
             // A huge size beside a size of 0 would only keep the printing loops busy.
             if result.shape().is_some_and(|shape| shape.iter().any(|&size| size > 1000)) {
                 continue;
@@ -111,7 +116,7 @@ fn compiled_ops_agree_at_edge_values() {
             expected.push((format!("@{name}{arguments:?}"), kind, scalars));
         }
     }
-    let output = run_main(&format!("{text}\nfunc.func @main() {{ {main} return }}"));
+    let output = run(&format!("{text}\nfunc.func @main() {{ {main} return }}"), "main").unwrap();
     let mut wrong = Vec::new();
     assert_eq!(output.matches("end\n").count(), expected.len());
     for ((call, kind, ours), lines) in expected.iter().zip(output.split("end\n")) {

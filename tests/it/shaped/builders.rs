@@ -96,7 +96,8 @@ fn builders_infer_what_mlir_accepts() {
     let mut module = original.clone();
     let mut rebuilt = 0;
     for op in original.ops().filter(|op| super::is_shaped(op.name(&original))) {
-        let has_symbols = op.is::<memref::AllocOp>(&original) && !op.operand_segment(&original, 1).is_empty();
+        let has_symbols =
+            op.is::<memref::AllocOp>(&original) && !op.operand_segment(&original, 1).is_empty();
         if has_symbols || !rebuild(&mut Rewriter::new(&mut module).before(op), &original, op) {
             continue;
         }
@@ -115,7 +116,11 @@ fn builders_infer_what_mlir_accepts() {
         }
         for &(name, value) in new.properties(m).as_dictionary(m).unwrap() {
             let is_punctuation = op.property(m, "punctuation").is_some();
-            assert!(is_punctuation || op.property(m, name.as_str(m)) == Some(value), "{}", op.display(m));
+            assert!(
+                is_punctuation || op.property(m, name.as_str(m)) == Some(value),
+                "{}",
+                op.display(m)
+            );
         }
         rebuilt += 1;
     }

@@ -16,7 +16,9 @@ fn folded(ops: &str) -> String {
     let results = body.terminator(&m).previous(&m).unwrap().fold(&mut m).unwrap_or_default();
     let shown = results.iter().map(|result| match *result {
         FoldResult::Constant(constant) => constant.display(&m).to_string(),
-        FoldResult::Value(value) if value.defining_op(&m).is_some() => value.display(&m).to_string(),
+        FoldResult::Value(value) if value.defining_op(&m).is_some() => {
+            value.display(&m).to_string()
+        }
         FoldResult::Value(value) => format!("%{}", &"mstupvxij"[value.position(&m)..][..1]),
     });
     shown.collect::<Vec<_>>().join(", ")
@@ -38,10 +40,16 @@ fn sizes() {
         ("memref.rank %m : memref<?x8xf32>", "2 : index"),
         ("%a = memref.alloc(%i, %j) : memref<?x?xi8> memref.dim %a, %c1 : memref<?x?xi8>", "%j"),
         ("%a = tensor.splat %x[%j] : tensor<2x?xf32> tensor.dim %a, %c1 : tensor<2x?xf32>", "%j"),
-        ("%a = tensor.cast %t : tensor<4xf32> to tensor<*xf32>
-          tensor.dim %a, %c0 : tensor<*xf32>", "4 : index"),
-        ("%a = memref.subview %m[0, 0] [1, %j] [1, 1] : memref<?x8xf32> to memref<?xf32>
-          memref.dim %a, %c0 : memref<?xf32>", "%j"),
+        (
+            "%a = tensor.cast %t : tensor<4xf32> to tensor<*xf32>
+          tensor.dim %a, %c0 : tensor<*xf32>",
+            "4 : index",
+        ),
+        (
+            "%a = memref.subview %m[0, 0] [1, %j] [1, 1] : memref<?x8xf32> to memref<?xf32>
+          memref.dim %a, %c0 : memref<?xf32>",
+            "%j",
+        ),
     ]);
 }
 
@@ -87,25 +95,49 @@ fn slices() {
 #[test]
 fn elements() {
     check(&[
-        ("%a = tensor.insert %x into %t[%i] : tensor<4xf32> tensor.extract %a[%i] : tensor<4xf32>", "%x"),
-        ("%a = tensor.insert %x into %t[%i] : tensor<4xf32> tensor.extract %a[%j] : tensor<4xf32>", ""),
-        ("%a = tensor.extract %t[%i] : tensor<4xf32> tensor.insert %a into %t[%i] : tensor<4xf32>", "%t"),
-        ("%a = tensor.from_elements %i, %j : tensor<2xindex> tensor.extract %a[%c1] : tensor<2xindex>", "%j"),
-        ("%a = tensor.from_elements %i, %j : tensor<2xindex> tensor.extract %a[%c7] : tensor<2xindex>", ""),
+        (
+            "%a = tensor.insert %x into %t[%i] : tensor<4xf32> tensor.extract %a[%i] : tensor<4xf32>",
+            "%x",
+        ),
+        (
+            "%a = tensor.insert %x into %t[%i] : tensor<4xf32> tensor.extract %a[%j] : tensor<4xf32>",
+            "",
+        ),
+        (
+            "%a = tensor.extract %t[%i] : tensor<4xf32> tensor.insert %a into %t[%i] : tensor<4xf32>",
+            "%t",
+        ),
+        (
+            "%a = tensor.from_elements %i, %j : tensor<2xindex> tensor.extract %a[%c1] : tensor<2xindex>",
+            "%j",
+        ),
+        (
+            "%a = tensor.from_elements %i, %j : tensor<2xindex> tensor.extract %a[%c7] : tensor<2xindex>",
+            "",
+        ),
         ("tensor.from_elements %c7, %c1 : tensor<2xindex>", "dense<[7, 1]> : tensor<2xindex>"),
         ("tensor.splat %c7[%c1] : tensor<?xindex>", ""),
         ("vector.broadcast %c7 : index to vector<3xindex>", "dense<7> : vector<3xindex>"),
-        ("%a = arith.constant dense<[[1, 2], [3, -4]]> : vector<2x2xi8>
-          vector.extract %a[1, %c1] : i8 from vector<2x2xi8>", "-4 : i8"),
-        ("%a = vector.insert %x, %v[2] : f32 into vector<4xf32>
-          vector.extract %a[2] : f32 from vector<4xf32>", "%x"),
+        (
+            "%a = arith.constant dense<[[1, 2], [3, -4]]> : vector<2x2xi8>
+          vector.extract %a[1, %c1] : i8 from vector<2x2xi8>",
+            "-4 : i8",
+        ),
+        (
+            "%a = vector.insert %x, %v[2] : f32 into vector<4xf32>
+          vector.extract %a[2] : f32 from vector<4xf32>",
+            "%x",
+        ),
     ]);
 }
 
 #[test]
 fn affine() {
     check(&[
-        ("affine.apply affine_map<(a)[b] -> ((-a) floordiv 2 + (-a) mod 4 + b)>(%c7)[%c1]", "-2 : index"),
+        (
+            "affine.apply affine_map<(a)[b] -> ((-a) floordiv 2 + (-a) mod 4 + b)>(%c7)[%c1]",
+            "-2 : index",
+        ),
         ("affine.apply affine_map<(a)[b] -> (a mod b)>(%c7)[%c0]", ""),
         ("affine.apply affine_map<(a)[b] -> (b)>(%i)[%j]", "%j"),
         ("affine.min affine_map<(a, b) -> (a, 5)>(%c7, %i)", "5 : index"),

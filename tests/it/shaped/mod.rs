@@ -33,7 +33,11 @@ fn the_examples_have_every_op() {
         let module = loopwright::parse(text).unwrap();
         let used: BTreeSet<_> = module.ops().map(|op| op.name(&module)).collect();
         let missing = defined.difference(&used).filter(|name| is_shaped(name));
-        assert!(missing.clone().all(|name| *name == "vector.print"), "{:?}", Vec::from_iter(missing));
+        assert!(
+            missing.clone().all(|name| *name == "vector.print"),
+            "{:?}",
+            Vec::from_iter(missing)
+        );
     }
 }
 

@@ -9,7 +9,20 @@ use loopwright::ir::{DYNAMIC, Op, Shape, Type};
 use crate::support::seeds;
 
 const NUMBERS: &[&str] = &[
-    "0", "1", "1", "2", "3", "4", "6", "8", "12", "-1", "-2", "?", "?", "-9223372036854775808",
+    "0",
+    "1",
+    "1",
+    "2",
+    "3",
+    "4",
+    "6",
+    "8",
+    "12",
+    "-1",
+    "-2",
+    "?",
+    "?",
+    "-9223372036854775808",
     "4611686018427387904",
 ];
 
@@ -84,7 +97,8 @@ impl Mutants {
     /// Each operand's type is an alias, so that one change reaches its definition and its use.
     fn program_of(&self, op: Op, random: &mut Rng) -> String {
         let m = &self.module;
-        let mut operands: Vec<_> = op.operand_types(m).map(|ty| ty.display(m).to_string()).collect();
+        let mut operands: Vec<_> =
+            op.operand_types(m).map(|ty| ty.display(m).to_string()).collect();
         let mut results: Vec<_> = op.result_types(m).map(|ty| ty.display(m).to_string()).collect();
         match random.u8(..24) {
             0 => drop(operands.pop()),
@@ -174,9 +188,12 @@ fn valid_mutants_print_fold_and_run() {
 
         let (random, mut memory) = (&mut Rng::with_seed(seed), Memory::default());
         let function = FuncOp::named(&m, "f").unwrap();
-        let arguments = function.input_types(&m).iter().map(|&ty| argument(&m, ty, &mut memory, random));
+        let arguments =
+            function.input_types(&m).iter().map(|&ty| argument(&m, ty, &mut memory, random));
         let Some(arguments) = arguments.collect::<Option<Vec<_>>>() else { continue };
-        match Interpreter::new(&m, Options::default()).run(*function, &arguments, memory).outcome {
+        let mut interpreter = Interpreter::new(&m, Options::default());
+        interpreter.limits.fuel = 10_000;
+        match interpreter.run(*function, &arguments, memory).outcome {
             Ok(_) => returned += 1,
             Err(stop) if matches!(stop.fault, Fault::Undefined(_)) => {
                 assert!(!stop.op.is_itself_speculatable(&m), "{text}\n{arguments:?}\n{stop}");
