@@ -52,6 +52,8 @@ mod difference;
 mod explain;
 mod hints;
 mod input;
+#[cfg(feature = "toml")]
+mod ops_file;
 mod options;
 mod pairing;
 mod report;
@@ -64,6 +66,8 @@ mod upstream;
 pub use argument::{Alias, Argument, ArgumentSyntaxError, Number, Values};
 pub use command::{CommandError, ShellCommand};
 pub use declaration::Declaration;
+#[cfg(feature = "toml")]
+pub use ops_file::declare_ops;
 pub use options::{Entry, Options};
 pub use report::{
     CheckError, Counterexample, FunctionReport, Report, SetupError, Side, Unreached, Verdict,

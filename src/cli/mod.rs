@@ -10,10 +10,12 @@
 //! }
 //! ```
 
+mod check;
 mod completions;
 mod files;
 mod loops;
 mod messages;
+mod ops_flag;
 mod opt;
 mod pass_flags;
 mod run;
@@ -32,6 +34,7 @@ const SUBCOMMANDS: &[Subcommand] = &[
     // One file each.
     opt::SUBCOMMAND,
     run::SUBCOMMAND,
+    check::SUBCOMMAND,
     loops::SUBCOMMAND,
     completions::SUBCOMMAND,
 ];
@@ -107,12 +110,13 @@ pub fn run(
     let Some((subcommand, (_, matches))) = named.zip(matches.subcommand()) else {
         return Failure::from("the subcommand must come first".to_owned()).report();
     };
-    (subcommand.run)(registered, matches).unwrap_or_else(Failure::report)
+    let run = |context| (subcommand.run)(Registered { context: &context, ..registered }, matches);
+    ops_flag::context(context, matches).and_then(run).unwrap_or_else(Failure::report)
 }
 
 fn command(registered: Registered<'_>, subcommands: &[Subcommand]) -> Command {
     let subcommands = subcommands.iter().map(|subcommand| {
-        let command = (subcommand.define)(Command::new(subcommand.name));
+        let command = ops_flag::add((subcommand.define)(Command::new(subcommand.name)));
         if subcommand.takes_passes { pass_flags::add(command, registered.passes) } else { command }
     });
     Command::new(registered.program.to_owned())

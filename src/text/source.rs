@@ -77,7 +77,7 @@ impl<'a> Source<'a> {
         }
     }
 
-    pub(super) fn diagnose_offset(&self, offset: usize, message: String) -> Diagnostic {
+    pub(crate) fn diagnose_offset(&self, offset: usize, message: String) -> Diagnostic {
         let before = &self.text.as_bytes()[..offset];
         let line = self.first_line + before.iter().filter(|&&byte| byte == b'\n').count() as u32;
         let column = before.iter().rev().take_while(|&&byte| byte != b'\n').count() as u32 + 1;
