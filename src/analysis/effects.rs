@@ -64,18 +64,6 @@ impl Summary {
     const ANYTHING: Self = Self { kinds: EffectKinds::all(), is_speculatable: false };
 
     #[inline]
-    fn own(module: &Module, op: Op) -> Self {
-        if op.has_traits(module, Traits::PURE) {
-            return Self::NOTHING;
-        }
-        let mut kinds = op.own_effects(module).into_iter().map(EffectKinds::from).collect();
-        if kinds == EffectKinds::WRITE && !op.is_itself_observable(module) {
-            kinds = EffectKinds::empty();
-        }
-        Self { kinds, is_speculatable: op.is_itself_speculatable(module) }
-    }
-
-    #[inline]
     fn and(self, other: Self) -> Self {
         let is_speculatable = self.is_speculatable && other.is_speculatable;
         Self { kinds: self.kinds | other.kinds, is_speculatable }
@@ -103,7 +91,7 @@ impl Effects {
     /// What running `op` may do, with the ops that it holds and the functions that it calls.
     #[inline]
     pub fn of_op(&mut self, module: &Module, op: impl Into<Op>) -> EffectKinds {
-        self.summary(module, op.into()).kinds
+        self.summary(module, op.into(), false).kinds
     }
 
     /// What running `region` may do.
@@ -132,13 +120,13 @@ impl Effects {
     /// Whether `op`, with all that it holds and calls, surely ends without undefined behaviour
     /// wherever its operands are defined. A division by a variable does not, nor a load.
     pub fn is_speculatable(&mut self, module: &Module, op: impl Into<Op>) -> bool {
-        self.summary(module, op.into()).is_speculatable
+        self.summary(module, op.into(), true).is_speculatable
     }
 
     /// Whether `op` is speculatable and has no effect, so that it may be moved freely.
     #[inline]
     pub fn is_pure(&mut self, module: &Module, op: impl Into<Op>) -> bool {
-        let summary = self.summary(module, op.into());
+        let summary = self.summary(module, op.into(), true);
         summary.is_speculatable && summary.kinds.is_empty()
     }
 
@@ -164,23 +152,30 @@ impl Effects {
         }
     }
 
-    /// What `op` does itself, and the op whose contents it runs.
+    /// What `op` does itself, and the op whose contents it runs. Finding out whether it is
+    /// speculatable is slow, so unless that `matters` the answer may be no.
     #[inline]
-    fn parts(&mut self, module: &Module, op: Op) -> (Summary, Option<Op>) {
-        let own = Summary::own(module, op);
-        if own.kinds.is_all()
+    fn parts(&mut self, module: &Module, op: Op, matters: bool) -> (Summary, Option<Op>) {
+        let Some(definition) = op.definition(module) else { return (Summary::ANYTHING, None) };
+        let holder = definition.has_traits(Traits::RECURSIVE_EFFECTS).then_some(op);
+        if definition.has_traits(Traits::PURE) {
+            return (Summary::NOTHING, holder);
+        }
+        let mut kinds = EffectKinds::empty();
+        op.own_effects(module).iter().for_each(|&effect| kinds |= effect.into());
+        if kinds == EffectKinds::WRITE && !op.is_itself_observable(module) {
+            kinds = EffectKinds::empty();
+        } else if kinds.is_all()
             && let Some(callee) = self.callee(module, op)
         {
             return (Summary::NOTHING, Some(callee));
         }
-        let runs_regions =
-            !op.regions(module).is_empty() && op.has_traits(module, Traits::RECURSIVE_EFFECTS);
-        (own, runs_regions.then_some(op))
+        (Summary { kinds, is_speculatable: matters && op.is_itself_speculatable(module) }, holder)
     }
 
     #[inline]
-    fn summary(&mut self, module: &Module, op: Op) -> Summary {
-        let (own, holder) = self.parts(module, op);
+    fn summary(&mut self, module: &Module, op: Op, speculation_matters: bool) -> Summary {
+        let (own, holder) = self.parts(module, op, speculation_matters);
         holder.map_or(own, |holder| own.and(self.contents(module, holder)))
     }
 
@@ -208,7 +203,7 @@ impl Effects {
                 current.2 = current.2.and(done);
                 continue;
             };
-            let (own, inner) = self.parts(module, op);
+            let (own, inner) = self.parts(module, op, summary.is_speculatable);
             *summary = summary.and(own);
             if let Some(inner) = inner {
                 match self.contents.get(&inner) {

@@ -184,7 +184,7 @@ impl Merger {
                 rewriter.erase(op)?;
             }
         } else if !kinds.contains(EffectKinds::ALLOCATE)
-            && !op.ends_block(rewriter)
+            && !op.has_traits(rewriter, Traits::TERMINATOR)
             && let Some(twin) = self.twin(rewriter, op, kinds.contains(EffectKinds::READ))
         {
             self.erased += 1;
@@ -234,7 +234,7 @@ struct Outline<'m> {
 }
 
 impl<'m> Outline<'m> {
-    #[inline]
+    #[inline(always)]
     fn of(module: &'m Module, op: Op) -> Self {
         let pair = match *op.operands(module) {
             [a, b] if op.has_traits(module, Traits::COMMUTATIVE) => Some([a.min(b), a.max(b)]),
@@ -256,7 +256,8 @@ impl<'m> Outline<'m> {
     #[inline]
     fn hash_code(&self) -> u64 {
         let mut hasher = FxHasher::default();
-        (self.kind, self.operands()).hash(&mut hasher);
+        self.kind.hash(&mut hasher);
+        self.operands().iter().for_each(|operand| operand.hash(&mut hasher));
         self.op.result_types(self.module).for_each(|ty| ty.hash(&mut hasher));
         hasher.finish()
     }

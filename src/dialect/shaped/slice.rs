@@ -64,6 +64,14 @@ impl Slice {
         })
     }
 
+    /// Whether the verifier accepts the numbers in this slice for `shape`.
+    pub(crate) fn may_lie_in(&self, shape: &[i64]) -> bool {
+        let [offsets, sizes, strides] =
+            [&self.offsets, &self.sizes, &self.strides].map(|list| Mixed::split(list).0);
+        let fits = |dim: usize| may_be_within(offsets[dim], sizes[dim], strides[dim], shape[dim]);
+        (0..shape.len()).all(fits)
+    }
+
     /// Whether this slice is the whole of the static `shape`.
     fn covers(&self, m: &Module, shape: &[i64]) -> bool {
         let all = |list: &MixedList, number| list.iter().all(|i| i.as_constant(m) == Some(number));
@@ -102,6 +110,14 @@ pub(super) fn is_within(offset: i64, size: i64, stride: i64, extent: i64) -> boo
         0 => (0..=extent).contains(&offset),
         _ => (0..extent).contains(&offset) && (0..extent.into()).contains(&last),
     }
+}
+
+/// Whether one dimension of a slice, in which any number may be [`DYNAMIC`], is not plainly outside.
+fn may_be_within(offset: i64, size: i64, stride: i64, extent: i64) -> bool {
+    let is_known = size != DYNAMIC && stride != DYNAMIC;
+    let last = || offset.wrapping_add((size - 1).wrapping_mul(stride));
+    let is_outside = || offset >= extent || (is_known && last() >= extent);
+    offset == DYNAMIC || (offset >= 0 && (extent == DYNAMIC || !is_outside()))
 }
 
 /// Starts the definition of an op that has `leading` operands and then a slice.
@@ -156,13 +172,8 @@ pub(crate) fn verify(m: &Module, op: Op, leading: usize, whole: Value, part: Val
     let fits = kept_dims(sizes, shape_of(m, part)).is_some();
     ensure!(fits, "expects the slice's type to have its sizes, less any that are 1");
     for (dim, &extent) in shape.iter().enumerate() {
-        let (offset, size, stride) = (offsets[dim], sizes[dim], strides[dim]);
-        if extent != DYNAMIC && offset != DYNAMIC {
-            let is_known = size != DYNAMIC && stride != DYNAMIC;
-            let last = || offset.wrapping_add((size - 1).wrapping_mul(stride));
-            let is_outside = offset >= extent || (is_known && last() >= extent);
-            ensure!(!is_outside, "runs out of bounds in dimension {dim}");
-        }
+        let fits = may_be_within(offsets[dim], sizes[dim], strides[dim], extent);
+        ensure!(fits, "runs out of bounds in dimension {dim}");
     }
     Ok(())
 }

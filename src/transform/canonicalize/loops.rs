@@ -1,17 +1,18 @@
 //! `scf.for` and `scf.while`.
 
+use indexmap::IndexSet;
 use smallvec::SmallVec;
 
 use super::{
-    as_bool, forward_to_new, inline_before, is_from_outside, repeats, replace_with_block, require,
+    as_bool, forward_to_new, inline_before, is_bare, is_from_outside, repeats, replace_with_block, require,
 };
 use crate::arith::{self, CmpIOp};
-use crate::ir::{Block, Module, Value, ValueOwner, Values};
+use crate::ir::{Block, InsertPoint, Module, Op, OpState, Use, Value, ValueOwner, Values};
 use crate::rewrite::PatternError::NoMatch;
 use crate::rewrite::{Pattern, PatternResult, Rewriter};
-use crate::scf::{ForOp, WhileOp};
+use crate::scf::{ForOp, IfOp, WhileOp};
 
-pub(super) fn patterns() -> [Pattern; 6] {
+pub(super) fn patterns() -> [Pattern; 7] {
     [
         Pattern::new("for-at-most-one-trip", for_at_most_one_trip),
         Pattern::new("for-forward-iter-args", for_forward_iter_args),
@@ -19,6 +20,7 @@ pub(super) fn patterns() -> [Pattern; 6] {
         Pattern::new("while-forward-inits", while_forward_inits),
         Pattern::new("while-forward-results", while_forward_results),
         Pattern::new("while-known-comparison", while_known_comparison),
+        Pattern::new("while-sink-branch", while_sink_branch),
     ]
 }
 
@@ -175,7 +177,7 @@ fn while_known_comparison(rewriter: &mut Rewriter<'_>, op: WhileOp) -> PatternRe
     let test: CmpIOp = exit.condition(module).defined_by(module).ok_or(NoMatch)?;
     let forwarded = exit.forwarded(module);
     let origin = |&value| argument_of(module, value, after).map_or(value, |at| forwarded[at]);
-    let answer = |user: crate::ir::Op| {
+    let answer = |user: Op| {
         let user: CmpIOp = user.downcast(module)?;
         require(user.operands(module).iter().map(origin).eq(test.operands(module).iter().copied()))
             .ok()?;
@@ -193,4 +195,51 @@ fn while_known_comparison(rewriter: &mut Rewriter<'_>, op: WhileOp) -> PatternRe
     answers.into_iter().try_for_each(|(old, holds)| {
         forward_to_new(rewriter, old, *op, |b| arith::constant_bool(b, holds))
     })
+}
+
+/// A branch on the loop's condition just before `scf.condition`, with nothing in its else, becomes
+/// the start of the "after" block.
+fn while_sink_branch(rewriter: &mut Rewriter<'_>, op: WhileOp) -> PatternResult {
+    let module: &Module = rewriter;
+    let (exit, before, after) = (op.condition_op(module), op.before_block(module), op.after_block(module));
+    let branch: IfOp = exit.previous(module).and_then(|op| op.downcast(module)).ok_or(NoMatch)?;
+    require(branch.condition(module) == exit.condition(module))?;
+    let (then, otherwise) = (branch.then_block(module), branch.else_block(module));
+    require(otherwise.is_none_or(|block| is_bare(module, block)))?;
+    let used = then.walk(module).flat_map(|op| op.operands(module));
+    let captured: IndexSet<Value> = used.copied().filter(|value| value.parent_block(module) == before).collect();
+    let mut operands = Values::from_slice(exit.operands(module));
+    operands.extend(captured.iter().copied());
+    let mut state = OpState::of(module, *op);
+    state.result_types.extend(captured.iter().map(|value| value.ty(module)));
+    let (old_count, then_exit) = (op.results(module).len(), then.terminator(module));
+
+    for &value in &captured {
+        let (ty, location) = (value.ty(rewriter), value.location(rewriter));
+        let argument = rewriter.add_argument(after, ty, location)?;
+        let is_in_then = |module: &Module, operand: Use| then.ancestor_of(module, operand.op).is_some();
+        rewriter.replace_uses_within_if(branch, value, argument, is_in_then)?;
+    }
+    for at in 0..old_count {
+        let forwarded = operands[1 + at];
+        if let Some(otherwise) = otherwise.filter(|_| forwarded.defining_op(rewriter) == Some(*branch)) {
+            let [goes_on, ends] = [then_exit, otherwise.terminator(rewriter)]
+                .map(|exit| exit.operand(rewriter, forwarded.position(rewriter)));
+            let argument = after.argument(rewriter, at);
+            rewriter.replace_all_uses_with(argument, goes_on)?;
+            operands[1 + at] = ends;
+        }
+    }
+    rewriter.set_operands(exit, &operands)?;
+    rewriter.erase(then_exit)?;
+    rewriter.splice_ops(then, InsertPoint::Start(after))?;
+    rewriter.erase(branch)?;
+
+    let new = rewriter.before(op).create(&state);
+    for index in 0..2 {
+        let (from, to) = (op.region(rewriter, index), new.region(rewriter, index));
+        rewriter.move_region(from, to)?;
+    }
+    let results = Values::from_slice(&new.results(rewriter)[..old_count]);
+    Ok(rewriter.replace_op(op, &results)?)
 }

@@ -5,18 +5,19 @@ use smallvec::SmallVec;
 use super::{inline_before, require};
 use crate::arith;
 use crate::dialect::{Mixed, memref, tensor};
-use crate::ir::{Block, InsertPoint, Module, Op, OpState, OpView, Value, Values};
+use crate::ir::{Block, DYNAMIC, InsertPoint, Module, Op, OpState, OpView, Use, Value, Values};
 use crate::rewrite::PatternError::NoMatch;
 use crate::rewrite::{Pattern, PatternResult, Rewriter};
 use crate::scf::{Bounds, ConstantBounds, ForallOp, InductionType, MixedBounds, ParallelOp};
 
-pub(super) fn patterns() -> [Pattern; 6] {
+pub(super) fn patterns() -> [Pattern; 7] {
     [
         Pattern::new("parallel-short-dimensions", parallel_short_dimensions),
         Pattern::new("parallel-nested", parallel_nested),
         Pattern::new("forall-short-dimensions", forall_short_dimensions),
         Pattern::new("forall-constant-bounds", forall_constant_bounds),
         Pattern::new("forall-idle-outputs", forall_idle_outputs),
+        Pattern::new("forall-cast-outputs", forall_cast_outputs),
         Pattern::new("forall-result-size", forall_result_size),
     ]
 }
@@ -221,6 +222,42 @@ fn forall_idle_outputs(rewriter: &mut Rewriter<'_>, op: ForallOp) -> PatternResu
     let mut new_results = new.results(rewriter).iter().copied();
     let results = known[rank..].iter().filter_map(|output| output.or_else(|| new_results.next()));
     let results: Values = results.collect();
+    Ok(rewriter.replace_op(op, &results)?)
+}
+
+/// An output that a cast has made dynamic is shared in its static type, and cast back afterwards.
+fn forall_cast_outputs(rewriter: &mut Rewriter<'_>, op: ForallOp) -> PatternResult {
+    let module: &Module = rewriter;
+    let writes = writes(module, op).ok_or(NoMatch)?;
+    let uncast = |&output: &Value| {
+        let source = output.defined_by::<tensor::CastOp>(module)?.operand(module, 0);
+        let shape = source.ty(module).shape(module)?;
+        (!shape.contains(&DYNAMIC) && source.ty(module) != output.ty(module)).then_some(source)
+    };
+    let mut sources: SmallVec<[_; 4]> = op.outputs(module).iter().map(uncast).collect();
+    for write in writes {
+        let source = &mut sources[write.dest(module).position(module) - op.rank(module)];
+        let shape = source.and_then(|source| source.ty(module).shape(module));
+        source.take_if(|_| shape.is_some_and(|shape| !write.slice(module).may_lie_in(shape)));
+    }
+    require(sources.iter().any(Option::is_some))?;
+    let outputs = op.outputs(module).iter().zip(&sources);
+    let outputs: Values = outputs.map(|(&output, source)| source.unwrap_or(output)).collect();
+    let (bounds, body) = (op.bounds(module), op.body(module));
+    let (exit, arguments) = (op.in_parallel_op(module), Values::from_slice(op.shared_outs(module)));
+    let new = ForallOp::create(&mut rewriter.before(op), &bounds, &outputs);
+    take_over(rewriter, *op, *new)?;
+    let mut results = Values::from_slice(new.results(rewriter));
+    for at in (0..outputs.len()).filter(|&at| sources[at].is_some()) {
+        let (argument, ty) = (arguments[at], outputs[at].ty(rewriter));
+        let old_ty = argument.ty(rewriter);
+        let is_write = |operand: &Use| operand.index == 1 && operand.op.parent_op(rewriter) == Some(*exit);
+        let reads: SmallVec<[Use; 4]> = argument.uses(rewriter).filter(|operand| !is_write(operand)).collect();
+        let view = tensor::cast(&mut rewriter.at_start(body), argument, old_ty);
+        reads.into_iter().try_for_each(|operand| rewriter.set_use(operand, view))?;
+        rewriter.set_type(argument, ty)?;
+        results[at] = tensor::cast(&mut rewriter.before(op), results[at], old_ty);
+    }
     Ok(rewriter.replace_op(op, &results)?)
 }
 

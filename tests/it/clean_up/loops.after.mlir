@@ -76,15 +76,13 @@ module {
     return
   }
   func.func @forall_once(%arg0: tensor<4xi32>, %arg1: tensor<1xi32>) -> tensor<4xi32> {
-    %c2 = arith.constant 2 : index
-    %inserted_slice = tensor.insert_slice %arg1 into %arg0[%c2] [1] [1] : tensor<1xi32> into tensor<4xi32>
+    %inserted_slice = tensor.insert_slice %arg1 into %arg0[2] [1] [1] : tensor<1xi32> into tensor<4xi32>
     %inserted_slice_0 = tensor.insert_slice %arg1 into %inserted_slice[0] [1] [1] : tensor<1xi32> into tensor<4xi32>
     return %inserted_slice_0 : tensor<4xi32>
   }
   func.func @forall_outputs(%arg0: tensor<4xi32>, %arg1: tensor<4xi32>) -> (tensor<4xi32>, tensor<4xi32>) {
-    %c0 = arith.constant 0 : index
     %0 = scf.forall (%arg2) in (4) shared_outs(%arg3 = %arg1) -> (tensor<4xi32>) {
-      %extracted_slice = tensor.extract_slice %arg0[%c0] [1] [1] : tensor<4xi32> to tensor<1xi32>
+      %extracted_slice = tensor.extract_slice %arg0[0] [1] [1] : tensor<4xi32> to tensor<1xi32>
       scf.forall.in_parallel {
         tensor.parallel_insert_slice %extracted_slice into %arg3[%arg2] [1] [1] : tensor<1xi32> into tensor<4xi32>
       }
@@ -96,5 +94,36 @@ module {
       vector.print %arg1 : index
     } {mapping = [#gpu.thread<x>]}
     return
+  }
+  func.func @forall_casts(%arg0: tensor<4xi32>, %arg1: tensor<1xi32>) -> tensor<4xi32> {
+    %0 = scf.forall (%arg2) in (2) shared_outs(%arg3 = %arg0) -> (tensor<4xi32>) {
+      scf.forall.in_parallel {
+        tensor.parallel_insert_slice %arg1 into %arg3[%arg2] [1] [1] : tensor<1xi32> into tensor<4xi32>
+      }
+    }
+    return %0 : tensor<4xi32>
+  }
+  func.func @an_offset_out_of_bounds(%arg0: tensor<4xi32>, %arg1: tensor<1xi32>, %arg2: i1) -> tensor<1xi32> {
+    %c4 = arith.constant 4 : index
+    %0 = scf.if %arg2 -> (tensor<1xi32>) {
+      %extracted_slice = tensor.extract_slice %arg0[%c4] [1] [1] : tensor<4xi32> to tensor<1xi32>
+      scf.yield %extracted_slice : tensor<1xi32>
+    } else {
+      scf.yield %arg1 : tensor<1xi32>
+    }
+    return %0 : tensor<1xi32>
+  }
+  func.func @while_ends_with_a_branch(%arg0: i8, %arg1: i8) -> (i8, i8) {
+    %c1_i8 = arith.constant 1 : i8
+    %0:2 = scf.while (%arg2 = %arg0, %arg3 = %arg0) : (i8, i8) -> (i8, i8) {
+      %1 = arith.cmpi slt, %arg2, %arg1 : i8
+      scf.condition(%1) %arg3, %arg2 : i8, i8
+    } do {
+    ^bb0(%arg2: i8, %arg3: i8):
+      %1 = arith.addi %arg3, %c1_i8 : i8
+      %2 = arith.addi %arg2, %1 : i8
+      scf.yield %1, %2 : i8, i8
+    }
+    return %0#0, %0#0 : i8, i8
   }
 }

@@ -137,3 +137,45 @@ func.func @forall_mapped(%x: index) {
   } {mapping = [#gpu.thread<x>]}
   return
 }
+
+func.func @forall_casts(%t: tensor<4xi32>, %s: tensor<1xi32>) -> tensor<4xi32> {
+  %dynamic = tensor.cast %t : tensor<4xi32> to tensor<?xi32>
+  %r = scf.forall (%i) in (2) shared_outs(%o = %dynamic) -> tensor<?xi32> {
+    scf.forall.in_parallel {
+      tensor.parallel_insert_slice %s into %o[%i] [1] [1] : tensor<1xi32> into tensor<?xi32>
+    }
+  }
+  %static = tensor.cast %r : tensor<?xi32> to tensor<4xi32>
+  return %static : tensor<4xi32>
+}
+
+// As a number, the offset would make the op invalid, though it may never run.
+func.func @an_offset_out_of_bounds(%t: tensor<4xi32>, %s: tensor<1xi32>, %c: i1) -> tensor<1xi32> {
+  %c4 = arith.constant 4 : index
+  %r = scf.if %c -> tensor<1xi32> {
+    %part = tensor.extract_slice %t[%c4] [1] [1] : tensor<4xi32> to tensor<1xi32>
+    scf.yield %part : tensor<1xi32>
+  } else {
+    scf.yield %s : tensor<1xi32>
+  }
+  return %r : tensor<1xi32>
+}
+
+func.func @while_ends_with_a_branch(%x: i8, %limit: i8) -> (i8, i8) {
+  %c1 = arith.constant 1 : i8
+  %r:3 = scf.while (%i = %x, %sum = %x) : (i8, i8) -> (i8, i8, i8) {
+    %goes_on = arith.cmpi slt, %i, %limit : i8
+    %next = scf.if %goes_on -> i8 {
+      %more = arith.addi %i, %c1 : i8
+      scf.yield %more : i8
+    } else {
+      scf.yield %sum : i8
+    }
+    scf.condition(%goes_on) %next, %next, %sum : i8, i8, i8
+  } do {
+  ^bb0(%j: i8, %twin: i8, %partial: i8):
+    %total = arith.addi %partial, %twin : i8
+    scf.yield %j, %total : i8, i8
+  }
+  return %r#1, %r#2 : i8, i8
+}
