@@ -75,7 +75,8 @@ fn the_command_knows_the_ops_and_the_pass() {
     let output = folder.path().join("out.mlir");
     let input = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/own_dialect.mlir");
     let (context, passes) = registered();
-    let arguments = ["demo", "opt", input, "--demo-cancel", "-o", output.to_str().unwrap()];
+    let arguments =
+        ["demo", "opt", input, "--demo-cancel", "--check", "-o", output.to_str().unwrap()];
     assert_eq!(loopwright::cli::run(&context, &passes, arguments), loopwright::cli::Status::Fine);
     let text = std::fs::read_to_string(output).unwrap();
     assert_eq!((text.matches("demo.left %").count(), text.matches("demo.right").count()), (1, 0));

@@ -10,7 +10,8 @@ use clap::{ArgAction, ArgMatches, Args, FromArgMatches};
 use super::files::{Input, write_output};
 use super::messages::{note, say};
 use super::{Failure, Registered, Status, Subcommand, pass_flags};
-use crate::ir::Module;
+use crate::check::{Options, Verdict, compare};
+use crate::ir::{Location, Module};
 use crate::rewrite::{Logger, Rewriter};
 use crate::text::{PrintOptions, Source};
 use crate::transform::{PassError, PassReport, Passes, Pipeline};
@@ -36,6 +37,9 @@ struct Arguments {
     /// Write to this file, which is replaced only if all goes well
     #[arg(short, long = "output", alias = "o", value_name = "FILE", default_value = "-")]
     output: PathBuf,
+    /// Check that each pass keeps what the program does, and name the one at fault
+    #[arg(long)]
+    check: bool,
     /// Say why each loop was left alone
     #[arg(long)]
     explain: bool,
@@ -46,7 +50,7 @@ struct Arguments {
     #[arg(long)]
     log_edits: bool,
     /// Spread the functions over this many threads
-    #[arg(short, long, value_name = "N", conflicts_with_all = ["log_edits", "mlir_print_ir_after_all"])]
+    #[arg(short, long, value_name = "N", conflicts_with_all = ["check", "log_edits", "mlir_print_ir_after_all"])]
     jobs: Option<NonZeroUsize>,
     /// Treat the parts between `// -----` lines as files of their own
     #[arg(long)]
@@ -168,6 +172,7 @@ impl Opt<'_> {
     fn run_in_order(&mut self, source: Source<'_>, module: &mut Module) -> Result<(), Stop> {
         let (arguments, pipeline) = (self.arguments, self.pipeline);
         let mut remaining = pipeline.passes().len();
+        let mut before = arguments.check.then(|| module.clone());
         let after_pass = |module: &Module, report: &PassReport| {
             self.timer.lap(&report.pass);
             self.explain(module, report);
@@ -177,10 +182,17 @@ impl Opt<'_> {
                 _ = module.write_to(io::stderr().lock(), options);
             }
             remaining -= 1;
-            if arguments.verify_each {
+            if arguments.verify_each || arguments.check {
                 self.verify(source, module, &format!("the pass '{}'", report.pass))?;
             } else if remaining == 0 {
                 self.verify(source, module, "the pipeline")?;
+            }
+            if let Some(before) = &mut before {
+                check(before, module, &report.pass).map_err(Stop::Failure)?;
+                if remaining > 0 {
+                    before.clone_from(module);
+                }
+                self.timer.lap("check");
             }
             Ok(())
         };
@@ -223,6 +235,23 @@ impl Opt<'_> {
             }
         }
     }
+}
+
+/// Fails on a counterexample, and lists the functions of which nothing was shown.
+fn check(before: &Module, after: &Module, pass: &str) -> Result<(), Failure> {
+    let report = compare(before, after, &Options::default()).map_err(|error| error.to_string())?;
+    if let Some(counterexample) = report.counterexample() {
+        Failure::from(format!("the pass '{pass}' changed what the program does\n{counterexample}"))
+            .report();
+        return Err(Failure::Reported(Status::Finding));
+    }
+    for function in &report.functions {
+        if let Verdict::Unchecked(reason) = &function.verdict {
+            let message = format_args!("{} is unchecked after '{pass}': {reason}", function.name);
+            note(before, Location::UNKNOWN, "note", message);
+        }
+    }
+    Ok(())
 }
 
 /// The time spent in each phase, in the order in which they first ran.

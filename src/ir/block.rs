@@ -121,9 +121,9 @@ impl Block {
         branches.iter().map(|&branch| Block::at(module, module.ops[branch].block)).collect()
     }
 
-    /// Whether exactly one edge leads here. Takes constant time.
-    pub fn has_one_predecessor(self, module: &Module) -> bool {
-        self.data(module).branches.len == 1
+    /// The number of edges that lead here. Takes constant time.
+    pub fn predecessor_count(self, module: &Module) -> usize {
+        self.data(module).branches.len as usize
     }
 
     /// The op of this block that is `op` or holds it.

@@ -55,6 +55,7 @@ struct Seen {
     op: Op,
     block: Block,
     epoch: u32,
+    is_spelled: bool,
 }
 
 /// The ops seen in one op that is, or may be, isolated from above.
@@ -196,7 +197,8 @@ impl Merger {
     /// An equal op that can stand for `op`. Where there is none, `op` enters the table.
     #[inline]
     fn twin(&mut self, module: &Module, op: Op, reads: bool) -> Option<Op> {
-        let this = Seen { op, block: op.parent_block(module)?, epoch: self.epoch };
+        let this =
+            Seen { op, block: op.parent_block(module)?, epoch: self.epoch, is_spelled: false };
         let Self { table, current, dominance, .. } = self;
         let mut is_available = |seen: &Seen| {
             seen.op != op
@@ -215,12 +217,15 @@ impl Merger {
         if op.regions(module).is_empty() {
             return Some(first.op);
         }
-        // The outline keeps the latest op, so the contents of each are spelled at most twice.
-        let earlier = std::mem::replace(first, this);
-        table.by_contents.insert(spell(module, earlier.op), earlier);
-        let twin = table.by_contents.get(&spell(module, op)).copied().filter(is_available)?;
-        *first = twin;
-        Some(twin.op)
+        if !first.is_spelled {
+            first.is_spelled = true;
+            table.by_contents.insert(spell(module, first.op), *first);
+        }
+        let twin = table.by_contents.entry(spell(module, op)).or_insert(this);
+        if !is_available(twin) {
+            *twin = this;
+        }
+        (twin.op != op).then_some(twin.op)
     }
 }
 

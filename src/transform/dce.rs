@@ -140,7 +140,7 @@ impl Liveness {
             self.op_marks[op.slot()] = self.live - 1;
             self.ops.push(op);
             for &region in op.regions(module) {
-                if has_branches(module, region) && !self.keeps_blocks && !op.is_opaque(module) {
+                if has_branches(module, region) && !self.keeps_blocks {
                     let reached: FxHashSet<_> =
                         region.reverse_post_order(module).into_iter().collect();
                     unreachable.extend(region.blocks(module).filter(|to| !reached.contains(to)));
@@ -160,8 +160,7 @@ impl Liveness {
             if op.successors(module).is_empty() {
                 continue;
             }
-            let is_in_unknown = op.parent_op(module).is_some_and(|parent| parent.is_opaque(module));
-            if self.keeps_blocks || is_in_unknown || edges(module, op).is_none() {
+            if self.keeps_blocks || edges(module, op).is_none() {
                 let arguments = op.successors(module).iter().flat_map(|to| to.arguments(module));
                 arguments.for_each(|&argument| self.mark_value(module, argument));
             }
@@ -327,8 +326,7 @@ impl Liveness {
     /// The blocks of `op` that may lose arguments, each with the number that stay in any case.
     fn open_blocks(&self, module: &Module, op: Op) -> impl Iterator<Item = (Block, usize)> {
         let carrier = Carrier::of(module, op);
-        // An unknown op may enter any of its blocks.
-        let has_edges = !self.keeps_blocks && !op.is_opaque(module);
+        let has_edges = !self.keeps_blocks;
         let is_open = move |block: &Block| match block.is_entry(module) {
             true => carrier.is_some(),
             false => has_edges,

@@ -146,3 +146,36 @@ fn every_subcommand_shows_an_example() {
         assert!(run.status == 0 && examples.contains(&format!("loopwright {name}")), "{name}");
     }
 }
+
+#[test]
+fn check_names_the_pass_at_fault_and_lists_what_it_cannot_run() {
+    let reads_its_init = "func.func @f(%n: index, %x: f32) -> f32 {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %r = scf.for %i = %c0 to %n step %c1 iter_args(%a = %x) -> f32 {
+        %b = arith.addf %a, %x : f32
+        scf.yield %b : f32
+      }
+      return %r : f32
+    }";
+    let rewire = "--test-scf-for-utils=test-replace-with-new-yields";
+    let run = loopwright(&["opt", "--cse", rewire, "--dce", "--check"], reads_its_init);
+    assert_eq!((run.status, &*run.out), (1, ""));
+    assert!(run.err.starts_with("error: the pass 'test-scf-for-utils' changed"), "{}", run.err);
+
+    let text = format!(
+        "{TEXT}func.func @g() {{ \"t.a\"() ({{ \"t.b\"() : () -> () }}) : () -> () return }}"
+    );
+    let run = loopwright(&["opt", "--canonicalize", "--check"], &text);
+    assert_eq!((run.status, run.err.lines().count()), (0, 1));
+    assert!(run.err.starts_with("note: @g is unchecked after 'canonicalize': "), "{}", run.err);
+}
+
+#[test]
+fn explain_gives_the_reason_at_the_loop() {
+    let text = "func.func @f(%n: index) {\n  scf.for %i = %n to %n step %n {}\n  return\n}";
+    let run = loopwright(&["opt", "--scf-for-loop-unroll=factor=0", "--explain"], text);
+    assert_eq!(run.status, 0);
+    assert!(run.err.starts_with("<stdin>:2:3: remark: scf-for-loop-unroll left this alone: "));
+    assert_eq!(loopwright(&["opt", "--scf-for-loop-unroll=factor=0"], text).err, "");
+}

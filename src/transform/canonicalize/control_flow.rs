@@ -2,7 +2,7 @@
 
 use super::{as_bool, is_bare, require};
 use crate::arith;
-use crate::dialect::cf;
+use crate::dialect::{cf, ub};
 use crate::ir::{Block, InsertPoint, Module, Op, OpView, Value, ValueOwner, Values};
 use crate::rewrite::PatternError::NoMatch;
 use crate::rewrite::{Pattern, PatternResult, Rewriter};
@@ -30,15 +30,46 @@ fn replace_with_branch(rewriter: &mut Rewriter<'_>, op: Op, (to, values): &Edge)
     Ok(rewriter.erase(op)?)
 }
 
-/// Appends a block to its only predecessor.
-fn merge_blocks(rewriter: &mut Rewriter<'_>, op: Op) -> PatternResult {
-    let (from, to) = (op.parent_block(rewriter).ok_or(NoMatch)?, op.successors(rewriter)[0]);
-    require(from != to && to.has_one_predecessor(rewriter))?;
-    let values = Values::from_slice(op.operands(rewriter));
+/// The block that `block` jumps to, if no other edge leads there.
+fn sole_successor(module: &Module, block: Block) -> Option<Block> {
+    let (to, values) = block.last_op(module)?.downcast::<cf::BranchOp>(module)?.edge(module);
     // Only unreachable code can pass a block its own arguments.
-    require(values.iter().all(|value| value.parent_block(rewriter) != to))?;
-    rewriter.erase(op)?;
-    Ok(rewriter.inline_block(to, InsertPoint::End(from), &values)?)
+    let is_sole = to != block && to.predecessor_count(module) == 1;
+    (is_sole && values.iter().all(|value| value.parent_block(module) != to)).then_some(to)
+}
+
+/// Merges a chain of blocks, from its head so that each op moves once.
+fn merge_blocks(rewriter: &mut Rewriter<'_>, op: Op) -> PatternResult {
+    let module: &Module = rewriter;
+    let start = op.parent_block(module).ok_or(NoMatch)?;
+    sole_successor(module, start).ok_or(NoMatch)?;
+    let earlier = |&block: &Block| {
+        let from = (block.predecessor_count(module) == 1).then(|| block.predecessors(module)[0])?;
+        (from != start && sole_successor(module, from).is_some()).then_some(from)
+    };
+    let head = std::iter::successors(Some(start), earlier).last().unwrap_or(start);
+    while let Some(to) = sole_successor(rewriter, head) {
+        let jump = head.terminator(rewriter);
+        let values = Values::from_slice(jump.operands(rewriter));
+        rewriter.erase(jump)?;
+        rewriter.inline_block(to, InsertPoint::End(head), &values)?;
+    }
+    Ok(())
+}
+
+/// Cuts the edges out of those `blocks` that no edge leads to any more, so that the blocks behind
+/// them can merge without waiting for dead code elimination.
+fn abandon(rewriter: &mut Rewriter<'_>, mut blocks: Vec<Block>) -> PatternResult {
+    while let Some(block) = blocks.pop() {
+        if block.predecessor_count(rewriter) == 0
+            && let Some(exit) = block.last_op(rewriter).filter(|&op| edges(rewriter, op).is_some())
+        {
+            blocks.extend(exit.successors(rewriter));
+            ub::unreachable(&mut rewriter.before(exit));
+            rewriter.erase(exit)?;
+        }
+    }
+    Ok(())
 }
 
 /// The edge is chosen by a constant, or all edges are alike.
@@ -53,7 +84,8 @@ fn known_edge(rewriter: &mut Rewriter<'_>, op: Op) -> PatternResult {
             cases.position(|(case, _)| case == flag).map_or(0, |case| case + 1)
         }
     };
-    replace_with_branch(rewriter, op, &edges[index])
+    replace_with_branch(rewriter, op, &edges[index])?;
+    abandon(rewriter, edges.into_iter().map(|(to, _)| to).collect())
 }
 
 /// Two edges to one block differ only in their values, which a `select` can choose.
@@ -93,7 +125,9 @@ fn skip_empty_blocks(rewriter: &mut Rewriter<'_>, op: Op) -> PatternResult {
     let shortened =
         edges.iter_mut().filter_map(|edge| shortcut(rewriter, edge).map(|new| *edge = new));
     require(shortened.count() > 0)?;
-    Ok(set_edges(rewriter, op, &edges)?)
+    let skipped = op.successors(rewriter).to_vec();
+    set_edges(rewriter, op, &edges)?;
+    abandon(rewriter, skipped)
 }
 
 fn assert_holds(rewriter: &mut Rewriter<'_>, op: cf::AssertOp) -> PatternResult {

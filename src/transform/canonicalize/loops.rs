@@ -4,7 +4,8 @@ use indexmap::IndexSet;
 use smallvec::SmallVec;
 
 use super::{
-    as_bool, forward_to_new, inline_before, is_bare, is_from_outside, repeats, replace_with_block, require,
+    as_bool, forward_to_new, inline_before, is_bare, is_from_outside, repeats, replace_with_block,
+    require,
 };
 use crate::arith::{self, CmpIOp};
 use crate::ir::{Block, InsertPoint, Module, Op, OpState, Use, Value, ValueOwner, Values};
@@ -117,14 +118,48 @@ fn for_forward_iter_args(rewriter: &mut Rewriter<'_>, op: ForOp) -> PatternResul
             .map(Values::from_slice);
     let position = |value| argument_of(rewriter, value, body)?.checked_sub(1);
     let redundant = Redundant::find(&inits, &yielded, position);
+    fold_invariants(rewriter, op, redundant.invariant.clone())?;
     redundant.forward(rewriter, &iter_args, &inits)?;
     redundant.forward(rewriter, &results, &inits)?;
     // Only a loop that surely runs returns what it yields.
-    for (&result, value) in results.iter().zip(yielded) {
+    for (at, &result) in results.iter().enumerate() {
+        let value = op.yielded(rewriter)[at];
         if is_from_outside(rewriter, value, body)
             && op.bounds(rewriter).is_empty(rewriter) == Some(false)
         {
             rewriter.replace_all_uses_with(result, value)?;
+        }
+    }
+    Ok(())
+}
+
+/// Forwards the iter_args at `positions` to their inits, folds their users, and goes on with those
+/// that this makes invariant. Finding them one by one would take a look at the whole loop for each.
+fn fold_invariants(
+    rewriter: &mut Rewriter<'_>,
+    op: ForOp,
+    mut positions: Vec<usize>,
+) -> PatternResult {
+    let exit = *op.yield_op(rewriter);
+    while let Some(at) = positions.pop() {
+        let (argument, init) = (op.iter_args(rewriter)[at], op.inits(rewriter)[at]);
+        let mut changed: Vec<Use> = argument.uses(rewriter).collect();
+        rewriter.replace_all_uses_with(argument, init)?;
+        while let Some(Use { op: user, index }) = changed.pop() {
+            if user == exit {
+                let (next, init) = (exit.operand(rewriter, index), op.inits(rewriter)[index]);
+                let constant = init.as_constant(rewriter);
+                if next == op.iter_args(rewriter)[index]
+                    || next == init
+                    || constant.is_some() && constant == next.as_constant(rewriter)
+                {
+                    positions.push(index);
+                }
+            } else if rewriter.contains(user) && user.regions(rewriter).is_empty() {
+                let uses = user.results(rewriter).iter().flat_map(|result| result.uses(rewriter));
+                let uses: SmallVec<[Use; 4]> = uses.collect();
+                changed.extend(rewriter.fold(user).map(|_| uses).unwrap_or_default());
+            }
         }
     }
     Ok(())
@@ -201,13 +236,15 @@ fn while_known_comparison(rewriter: &mut Rewriter<'_>, op: WhileOp) -> PatternRe
 /// the start of the "after" block.
 fn while_sink_branch(rewriter: &mut Rewriter<'_>, op: WhileOp) -> PatternResult {
     let module: &Module = rewriter;
-    let (exit, before, after) = (op.condition_op(module), op.before_block(module), op.after_block(module));
+    let (exit, before, after) =
+        (op.condition_op(module), op.before_block(module), op.after_block(module));
     let branch: IfOp = exit.previous(module).and_then(|op| op.downcast(module)).ok_or(NoMatch)?;
     require(branch.condition(module) == exit.condition(module))?;
     let (then, otherwise) = (branch.then_block(module), branch.else_block(module));
     require(otherwise.is_none_or(|block| is_bare(module, block)))?;
     let used = then.walk(module).flat_map(|op| op.operands(module));
-    let captured: IndexSet<Value> = used.copied().filter(|value| value.parent_block(module) == before).collect();
+    let captured: IndexSet<Value> =
+        used.copied().filter(|value| value.parent_block(module) == before).collect();
     let mut operands = Values::from_slice(exit.operands(module));
     operands.extend(captured.iter().copied());
     let mut state = OpState::of(module, *op);
@@ -217,12 +254,15 @@ fn while_sink_branch(rewriter: &mut Rewriter<'_>, op: WhileOp) -> PatternResult 
     for &value in &captured {
         let (ty, location) = (value.ty(rewriter), value.location(rewriter));
         let argument = rewriter.add_argument(after, ty, location)?;
-        let is_in_then = |module: &Module, operand: Use| then.ancestor_of(module, operand.op).is_some();
+        let is_in_then =
+            |module: &Module, operand: Use| then.ancestor_of(module, operand.op).is_some();
         rewriter.replace_uses_within_if(branch, value, argument, is_in_then)?;
     }
     for at in 0..old_count {
         let forwarded = operands[1 + at];
-        if let Some(otherwise) = otherwise.filter(|_| forwarded.defining_op(rewriter) == Some(*branch)) {
+        if let Some(otherwise) =
+            otherwise.filter(|_| forwarded.defining_op(rewriter) == Some(*branch))
+        {
             let [goes_on, ends] = [then_exit, otherwise.terminator(rewriter)]
                 .map(|exit| exit.operand(rewriter, forwarded.position(rewriter)));
             let argument = after.argument(rewriter, at);

@@ -3,9 +3,9 @@
 use smallvec::SmallVec;
 
 use super::require;
+use crate::dialect::Slice;
 use crate::dialect::memref::{AllocOp, DeallocOp};
 use crate::dialect::tensor::{ExtractSliceOp, InsertSliceOp, ParallelInsertSliceOp};
-use crate::dialect::Slice;
 use crate::ir::{Op, OpView, Types, Values};
 use crate::rewrite::PatternError::NoMatch;
 use crate::rewrite::{Pattern, PatternResult, Rewriter};
@@ -14,9 +14,13 @@ pub(super) fn patterns() -> [Pattern; 4] {
     const OFFSETS: &str = "slice-constant-offsets";
     [
         Pattern::new("alloc-only-freed", alloc_only_freed),
-        Pattern::on(ExtractSliceOp::NAME, OFFSETS, |rewriter, op| constant_offsets(rewriter, op, 1)),
+        Pattern::on(ExtractSliceOp::NAME, OFFSETS, |rewriter, op| {
+            constant_offsets(rewriter, op, 1)
+        }),
         Pattern::on(InsertSliceOp::NAME, OFFSETS, |rewriter, op| constant_offsets(rewriter, op, 2)),
-        Pattern::on(ParallelInsertSliceOp::NAME, OFFSETS, |rewriter, op| constant_offsets(rewriter, op, 2)),
+        Pattern::on(ParallelInsertSliceOp::NAME, OFFSETS, |rewriter, op| {
+            constant_offsets(rewriter, op, 2)
+        }),
     ]
 }
 
@@ -35,7 +39,8 @@ fn constant_offsets(rewriter: &mut Rewriter<'_>, op: Op, leading: usize) -> Patt
     let operands = Values::from_slice(&op.operands(rewriter)[..leading]);
     let shape = operands[leading - 1].ty(rewriter).shape(rewriter).ok_or(NoMatch)?;
     require(slice != old && slice.may_lie_in(shape))?;
-    let (name, types) = (op.name(rewriter).to_owned(), op.result_types(rewriter).collect::<Types>());
+    let (name, types) =
+        (op.name(rewriter).to_owned(), op.result_types(rewriter).collect::<Types>());
     let new = slice.build(&mut rewriter.before(op), &name, &operands, &types);
     let attributes = op.attributes(rewriter);
     rewriter.set_attributes(new, attributes)?;

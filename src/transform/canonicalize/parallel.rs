@@ -251,8 +251,10 @@ fn forall_cast_outputs(rewriter: &mut Rewriter<'_>, op: ForallOp) -> PatternResu
     for at in (0..outputs.len()).filter(|&at| sources[at].is_some()) {
         let (argument, ty) = (arguments[at], outputs[at].ty(rewriter));
         let old_ty = argument.ty(rewriter);
-        let is_write = |operand: &Use| operand.index == 1 && operand.op.parent_op(rewriter) == Some(*exit);
-        let reads: SmallVec<[Use; 4]> = argument.uses(rewriter).filter(|operand| !is_write(operand)).collect();
+        let is_write =
+            |operand: &Use| operand.index == 1 && operand.op.parent_op(rewriter) == Some(*exit);
+        let reads: SmallVec<[Use; 4]> =
+            argument.uses(rewriter).filter(|operand| !is_write(operand)).collect();
         let view = tensor::cast(&mut rewriter.at_start(body), argument, old_ty);
         reads.into_iter().try_for_each(|operand| rewriter.set_use(operand, view))?;
         rewriter.set_type(argument, ty)?;

@@ -3,9 +3,13 @@
 use std::path::Path;
 
 use expect_test::expect_file;
+use loopwright::check::{Options, Verdict, compare};
 use loopwright::scf::{self, ForOp};
 use loopwright::transform::{Passes, Pipeline};
 use loopwright::{Module, Rewriter, parse, parse_file};
+
+use crate::support::{seeded_bytes, seeds};
+use crate::targets;
 
 /// Runs a pipeline, and returns how often its passes fired.
 fn apply(module: &mut Module, pipeline: &str) -> usize {
@@ -21,6 +25,14 @@ fn check_file(name: &str, pass: &str) {
     apply(&mut after, pass);
     expect_file![path.with_extension("after.mlir")].assert_eq(&after.to_string());
     assert_eq!(apply(&mut after, pass), 0, "a second run finds more");
+    for function in compare(&before, &after, &Options::default()).unwrap().functions {
+        let cannot_run = ["graph_region", "unknown_op"].iter().any(|it| function.name.contains(it));
+        let shows_nothing = ["@only_freed"].contains(&&*function.name);
+        match function.verdict {
+            Verdict::Unchecked(_) if cannot_run || shows_nothing => {}
+            _ => assert!(function.verdict == Verdict::Passed, "{function}"),
+        }
+    }
 }
 
 #[test]
@@ -96,10 +108,49 @@ fn canonicalize_takes_mlirs_options() {
     assert!(has("disable-patterns=switch-constant", "index_switch") && !has("", "index_switch"));
     assert!(has("enable-patterns=switch-constant", "cf.assert") && !has("", "cf.assert"));
     assert!(has("max-num-rewrites=1", "cf.switch") && !has("", "cf.switch"));
-    assert!(
-        has("region-simplify=disabled", "no predecessors")
-            || has("region-simplify=disabled", "pred:")
-    );
-    assert_ne!(result("max-iterations=1"), result(""));
+    assert!(has("region-simplify=disabled", "no predecessors") && !has("", "no predecessors"));
     assert!(result("max-num-rewrites=1 test-convergence").unwrap_err().message.contains("settle"));
+}
+
+#[test]
+fn the_passes_keep_what_generated_programs_do() {
+    let mut fired = [0; 3];
+    for seed in seeds(120) {
+        let counts = targets::clean_up::run(&seeded_bytes(seed, 200 + seed as usize % 800));
+        fired.iter_mut().zip(counts).for_each(|(total, count)| *total += usize::from(count > 0));
+    }
+    assert!(fired.iter().all(|&programs| programs >= 20), "{fired:?}");
+}
+
+/// Each constant branch makes the next one constant.
+#[test]
+fn a_cascade_of_branches_takes_one_round() {
+    let branch = |at: usize| {
+        format!(
+            "^b{at}(%c{at}: i1): cf.cond_br %c{at}, ^yes{at}, ^no{at}
+             ^yes{at}: vector.print %x : i1 cf.br ^b{next}(%true : i1)
+             ^no{at}: vector.print %true : i1 cf.br ^b{next}(%x : i1)\n",
+            next = at + 1
+        )
+    };
+    let branches: String = (0..50).map(branch).collect();
+    let start = "func.func @f(%x: i1) { %true = arith.constant true cf.br ^b0(%true : i1)";
+    let mut module = parse(&format!("{start} {branches} ^b50(%c: i1): return }}")).unwrap();
+    apply(&mut module, "canonicalize{max-iterations=1}");
+    assert!(!module.to_string().contains("cf."));
+}
+
+#[test]
+fn what_dead_code_elimination_uncovers_takes_a_second_round() {
+    let text = "func.func @f(%c: i1, %d: i1, %e: i1) {
+      %r = scf.if %c -> i1 { vector.print %c : i1 scf.yield %c : i1 }
+           else { %y = arith.xori %d, %e : i1 scf.yield %y : i1 }
+      return
+    }";
+    let has_else = |pipeline| {
+        let mut module = parse(text).unwrap();
+        apply(&mut module, pipeline);
+        module.to_string().contains("else")
+    };
+    assert!(has_else("canonicalize{max-iterations=1}") && !has_else("canonicalize"));
 }

@@ -1,6 +1,7 @@
 //! The fuzz targets. Each is a function of bytes that panics on a fault; `fuzz/` drives them with
 //! libFuzzer, and the tests with seeded bytes. They use nothing from the other test modules.
 
+pub mod clean_up;
 pub mod edits;
 pub mod invariants;
 pub mod patterns;
