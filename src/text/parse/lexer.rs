@@ -153,6 +153,7 @@ impl<'a> Parser<'a> {
         loop {
             match self.byte(at) {
                 b' ' | b'\t' | b'\r' => at += 1,
+                0 if at < self.text.len() => at += 1,
                 b'\n' => {
                     at += 1;
                     self.cursor.line += 1;
