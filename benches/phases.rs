@@ -6,6 +6,7 @@ use std::error::Error;
 use std::hint::black_box;
 use std::time::Instant;
 
+use loopwright::text::PrintOptions;
 use loopwright::ir::Values;
 use loopwright::scf::{self, ForOp};
 use loopwright::transform::{Passes, Pipeline, unroll};
@@ -17,7 +18,7 @@ type Phase = fn(&str, &mut Module) -> Option<Module>;
 const PHASES: &[(&str, Phase)] = &[
     ("parse", |source, _| Some(parse(source))),
     ("verify", |_, module| done(module.verify().expect("a valid module"))),
-    ("print", |_, module| done(module.to_string())),
+    ("print", |_, module| done(print(module))),
     ("clone", |_, module| Some(module.clone())),
     ("walk", |_, module| done(loops(module))),
     ("new-yields", |_, module| done(add_yields(module))),
@@ -56,6 +57,11 @@ fn done<T>(outcome: T) -> Option<Module> {
 
 fn parse(source: &str) -> Module {
     Source::new("benchmark.mlir", source).parse_unverified(&Context::default()).expect("valid text")
+}
+
+/// Verifying is a phase of its own.
+fn print(module: &Module) -> String {
+    module.display(PrintOptions { assume_verified: true, ..PrintOptions::default() }).to_string()
 }
 
 fn loops(module: &Module) -> Vec<ForOp> {

@@ -250,6 +250,11 @@ pub fn zero_extend(value: i64, width: u32) -> u64 {
     value as u64 & u64::MAX.checked_shr(64_u32.saturating_sub(width)).unwrap_or(0)
 }
 
+/// `bits`, wrapped or sign-extended to `width`, as a dense attribute stores them.
+pub(crate) fn stored_bytes(bits: u64, width: u32) -> impl Iterator<Item = u8> {
+    (0..width.max(1)).step_by(8).map(move |low| zero_extend(bits as i64 >> low.min(63), width - low) as u8)
+}
+
 impl Module {
     /// Interns a name.
     #[inline]
@@ -333,14 +338,13 @@ impl Module {
         self.intern_attribute(AttributeKind::DenseArray(element, items.into()))
     }
 
-    /// A vector or tensor of scalars of at most 64 bits: the bits of each, or of one for all.
+    /// A vector or tensor of scalars: the bits of each, or of one for all. Wider integers are
+    /// sign-extended.
     pub fn dense_attr(&mut self, ty: Type, elements: &[u64]) -> Attribute {
-        let element = ty.element_or_self(self);
-        let (width, size) = (element.bit_width(self).unwrap_or(64), element.stored_size(self));
+        let width = ty.element_or_self(self).bit_width(self).unwrap_or(64);
         let is_splat = elements.windows(2).all(|pair| pair[0] == pair[1]);
         let stored = elements.iter().take(if is_splat { 1 } else { usize::MAX });
-        let bytes = stored
-            .flat_map(|&bits| zero_extend(bits as i64, width).to_le_bytes().into_iter().take(size));
+        let bytes = stored.flat_map(|&bits| stored_bytes(bits, width));
         self.intern_attribute(AttributeKind::Dense(ty, bytes.collect()))
     }
 

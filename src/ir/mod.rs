@@ -32,6 +32,7 @@ pub use affine::{AffineExpr, AffineMap, AffineOperator, IntegerSet};
 pub use attribute::{
     Attribute, AttributeKind, Identifier, NamedAttribute, sign_extend, zero_extend,
 };
+pub(crate) use attribute::stored_bytes;
 pub use block::{Block, Region};
 pub use construct::{InsertPoint, OpState};
 pub use context::{Context, OpName};

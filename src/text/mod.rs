@@ -24,3 +24,6 @@ pub const MAX_REGION_DEPTH: usize = 400;
 
 /// How deeply types, attributes, locations and affine expressions may nest, aliases included.
 pub const MAX_NESTING: usize = 200;
+
+/// The widest integer type that may have a literal, since decimal conversion is quadratic.
+pub const MAX_LITERAL_WIDTH: u32 = 1 << 16;

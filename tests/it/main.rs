@@ -12,3 +12,4 @@ mod rewriting;
 mod shaped;
 mod support;
 mod targets;
+mod text;

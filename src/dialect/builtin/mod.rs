@@ -26,7 +26,7 @@ impl ModuleOp {
         let name = name.map(|name| b.string_attr(name));
         let op = b.op(Self::NAME).property("sym_name", name).regions(1).build();
         let region = op.region(b, 0);
-        b.create_block(region, None, &[]);
+        b.append_block(region, &[]);
         Self(op)
     }
 

@@ -4,11 +4,11 @@ use super::{Edge, verify_edges};
 use crate::dialect::mixed::numbers;
 use crate::ir::{
     Attribute, AttributeKind, Module, Op, OpDefinition, OpView, Property, Shape, Type, TypeKind,
-    Value, Values, Verdict, zero_extend,
+    Value, Values, Verdict, stored_bytes, zero_extend,
 };
 use crate::op_view;
 use crate::rewrite::Builder;
-use crate::text::{Parsed, ParsedOp, Parser, Printer, Syntax};
+use crate::text::{MAX_LITERAL_WIDTH, Parsed, ParsedOp, Parser, Printer, Syntax};
 
 op_view! {
     /// `cf.switch`: goes to the block of the case that equals an integer, or else to the default.
@@ -41,6 +41,19 @@ fn case_values(module: &mut Module, flag: Type, values: &[i64]) -> Option<Attrib
     Some(module.dense_attr(ty, &values.iter().map(|&value| value as u64).collect::<Vec<_>>()))
 }
 
+/// The case at `index`, if it fits 64 bits as a signed number.
+fn case_value(module: &Module, values: Attribute, index: usize) -> Option<i64> {
+    let AttributeKind::Dense(ty, bytes) = values.kind(module) else { return None };
+    let flag = ty.element_or_self(module);
+    let Some(width @ 65..) = flag.bit_width(module) else {
+        return values.dense_element(module, index).map(|bits| bits as i64);
+    };
+    let mut cases = bytes.chunks(flag.stored_size(module));
+    let stored = cases.clone().nth(index).or(cases.next())?;
+    let value = i64::from_le_bytes(*stored.first_chunk()?);
+    stored.iter().copied().eq(stored_bytes(value as u64, width)).then_some(value)
+}
+
 impl SwitchOp {
     /// The integer that chooses.
     pub fn flag(self, module: &Module) -> Value {
@@ -57,7 +70,7 @@ impl SwitchOp {
         let (values, mut passed) = (self.property(module, CASES), self.operand_segment(module, 2));
         let sizes = numbers(module, *self, CASE_SIZES).iter().zip(&self.successors(module)[1..]);
         sizes.enumerate().map_while(move |(index, (&size, &target))| {
-            let value = values?.dense_element(module, index)? as i64;
+            let value = case_value(module, values?, index)?;
             Some((value, (target, passed.split_off(..size as usize)?)))
         })
     }
@@ -84,8 +97,8 @@ impl SwitchOp {
 fn verify(module: &Module, op: Op) -> Verdict {
     let &[flag] = op.operand_segment(module, 0) else { return Err("expects one flag".into()) };
     let (flag, count) = (flag.ty(module), op.successors(module).len() - 1);
-    if !matches!(flag.kind(module), TypeKind::Integer(..=64, _)) {
-        return Err("expects its flag to be an integer of at most 64 bits".into());
+    if !matches!(flag.kind(module), TypeKind::Integer(..)) {
+        return Err("expects its flag to be an integer".into());
     }
     let values = op.property(module, CASES).and_then(|values| values.ty(module));
     let fits =
@@ -100,6 +113,9 @@ fn verify(module: &Module, op: Op) -> Verdict {
         || sizes.iter().sum::<i64>() != total
     {
         return Err(format!("expects '{CASE_SIZES}' to divide the cases' operands"));
+    }
+    if SwitchOp(op).cases(module).count() != count {
+        return Err("expects each case to fit 64 bits".into());
     }
     verify_edges(module, SwitchOp(op).edges(module))
 }
@@ -122,13 +138,19 @@ fn parse(p: &mut Parser<'_>, op: &mut ParsedOp) -> Parsed<()> {
     let flag = p.operand()?;
     p.expect(":")?;
     let ty = p.ty()?;
+    if !matches!(ty.kind(p.module()), TypeKind::Integer(..=MAX_LITERAL_WIDTH, _)) {
+        return Err(p.op_error(op, "expects its flag to be an integer"));
+    }
     op.operands.push(p.resolve(flag, ty)?);
     [",", "[", "default"].into_iter().try_for_each(|token| p.expect(token))?;
     let (default, mut values, mut sizes) = (parse_edge(p, op)?, Shape::new(), Shape::new());
     while p.eat(",") {
         let (at, value) = (p.position(), p.integer::<i128>()?);
-        let limit = 1 << ty.bit_width(p.module()).unwrap_or(64).min(64);
-        if !(-limit / 2..limit).contains(&value) {
+        let range = match ty.bit_width(p.module()) {
+            Some(width @ ..=64) => -(1 << width >> 1)..1 << width,
+            _ => -(1 << 63)..1 << 63,
+        };
+        if !range.contains(&value) {
             return Err(p.error_at(at, "this case is out of the flag's range"));
         }
         values.push(value as i64);

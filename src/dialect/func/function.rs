@@ -1,6 +1,5 @@
 //! `func.func` and `func.return`.
 
-use smallvec::SmallVec;
 
 use crate::dialect::builtin::{
     VISIBILITY, expect_dialect_names, is_string, is_unit, verify_symbol,
@@ -53,9 +52,8 @@ impl FuncOp {
     /// Makes a public function with an empty entry block.
     pub fn create(b: &mut Builder<'_>, name: &str, inputs: &[Type], results: &[Type]) -> Self {
         let function = Self::make(b, name, inputs, results, None);
-        let arguments: SmallVec<[_; 4]> = inputs.iter().map(|&ty| (ty, b.location())).collect();
         let region = function.region(b, 0);
-        b.create_block(region, None, &arguments);
+        b.append_block(region, inputs);
         function
     }
 

@@ -8,10 +8,7 @@ use crate::ir::{
     Attribute, AttributeKind, FloatKind, Shape, Signedness, Type, TypeKind, sign_extend,
     zero_extend,
 };
-use crate::text::float;
-
-/// The widest integer type that may have a literal: decimal conversion is quadratic.
-const MAX_LITERAL_WIDTH: u32 = 1 << 16;
+use crate::text::{MAX_LITERAL_WIDTH, float};
 
 /// The bits of a number, the lowest word first, and zero above its width.
 pub(super) type Words = SmallVec<[u64; 2]>;

@@ -5,6 +5,7 @@ pub mod clean_up;
 pub mod edits;
 pub mod invariants;
 pub mod patterns;
+pub mod text;
 
 use arbitrary::Unstructured;
 
