@@ -137,7 +137,9 @@ impl Module {
         let contents = &mut self.op_contents[op as usize];
         contents.operands = self.operands.insert(operands);
         contents.successors = self.successor_lists.insert(successors);
-        self.use_links.resize(self.operands.items.len(), UseLink::default());
+        while self.use_links.len() < self.operands.items.len() {
+            self.use_links.push(UseLink::default());
+        }
         self.link_references(op);
     }
 

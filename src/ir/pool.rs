@@ -40,16 +40,22 @@ impl<T: Copy> Pool<T> {
         Self { items: Vec::new(), released: Vec::new() }
     }
 
+    /// Where `room` more items will start.
+    #[inline]
+    fn end_for(&self, room: usize) -> u32 {
+        let start = self.items.len();
+        assert!(start + room < u32::MAX as usize, "a module holds fewer than 2^32 of anything");
+        start as u32
+    }
+
     /// A list of `len` items, each either `filler` or left over from a released list.
     #[inline]
     fn allocate(&mut self, len: usize, filler: T) -> List {
         let class = size_class(len);
         let start = self.released.get_mut(class).and_then(Vec::pop).unwrap_or_else(|| {
-            let start = self.items.len();
-            let end = start + (1 << class);
-            assert!(end < u32::MAX as usize, "a module holds fewer than 2^32 of anything");
-            self.items.resize(end, filler);
-            start as u32
+            let start = self.end_for(1 << class);
+            self.items.resize(start as usize + (1 << class), filler);
+            start
         });
         List { start, len: len as u32 }
     }
@@ -63,6 +69,14 @@ impl<T: Copy> Pool<T> {
     pub(super) fn collect(&mut self, mut items: impl ExactSizeIterator<Item = T>) -> List {
         let len = items.len();
         let Some(first) = items.next() else { return List::default() };
+        if len <= 2 && self.released.is_empty() {
+            let start = self.end_for(len);
+            self.items.push(first);
+            if let Some(second) = items.next() {
+                self.items.push(second);
+            }
+            return List { start, len: len as u32 };
+        }
         let list = self.allocate(len, first);
         for (place, item) in self[list].iter_mut().zip(std::iter::once(first).chain(items)) {
             *place = item;

@@ -5,8 +5,9 @@
 use rustc_hash::FxHashSet;
 
 use super::arena::NONE;
+use super::value::ARGUMENT;
 use super::{
-    Block, Dominance, Location, Module, Op, OpDefinition, SymbolTables, Traits, Value, Verdict,
+    Attribute, Block, Dominance, Location, Module, Op, OpDefinition, SymbolTables, Traits, Value, Verdict,
 };
 
 /// An op that breaks a rule.
@@ -92,7 +93,7 @@ impl Scopes {
             }
         }
         for (index, &operand) in op.operands(module).iter().enumerate() {
-            if let Err(fault) = self.check_use(module, operand) {
+            if let Err(fault) = self.check_use(module, operand, op) {
                 return Err(format!("operand #{index} {fault}"));
             }
         }
@@ -112,16 +113,27 @@ impl Scopes {
     }
 
     #[inline]
-    fn check_use(&mut self, module: &Module, value: Value) -> Result<(), &'static str> {
+    fn check_use(&mut self, module: &Module, value: Value, op: Op) -> Result<(), &'static str> {
         const NOT_DOMINATED: &str = "does not dominate this use";
-        let region = module.blocks[value.parent_block(module).0.slot].region;
+        let data = value.data(module);
+        let is_argument = data.position & ARGUMENT != 0;
+        let home = if is_argument { data.owner } else { module.ops[data.owner].block };
+        let order = |op: u32| module.op_contents[op as usize].order;
+        // Nearly every use follows its definition in one block, or is inside an op that does.
+        let follows = |user: Op| {
+            module.ops[user.0.slot].block == home && (is_argument || order(data.owner) < order(user.0.slot))
+        };
+        if follows(op) {
+            return Ok(());
+        }
+        let region = module.blocks[home].region;
         let depth = self.depths[region as usize];
         let scope = self.open.get(depth as usize).filter(|scope| scope.region == region);
         let user = scope.ok_or(NOT_DOMINATED)?.op;
         if self.open.last().is_some_and(|innermost| depth < innermost.visible_from) {
             return Err("is defined outside a region that is isolated from above");
         }
-        if self.dominance.reaches(module, value, user) { Ok(()) } else { Err(NOT_DOMINATED) }
+        if follows(user) || self.dominance.reaches(module, value, user) { Ok(()) } else { Err(NOT_DOMINATED) }
     }
 }
 
@@ -183,6 +195,9 @@ fn verify_counts(module: &Module, op: Op, definition: &OpDefinition) -> Verdict 
 
 #[inline]
 fn verify_properties(module: &Module, op: Op, definition: &OpDefinition) -> Verdict {
+    if op.properties(module) == Attribute::EMPTY && !definition.properties.iter().any(|known| known.required) {
+        return Ok(());
+    }
     let Some(entries) = op.properties(module).as_dictionary(module) else {
         return Err("expects a dictionary of properties".into());
     };

@@ -1,5 +1,6 @@
 //! Compiles the declaration of a [`Syntax::format`] into steps that parser and printer both follow.
 
+use super::print::Piece;
 use super::syntax::TypeRule;
 use super::{ParseFn, PrintFn, Spelling, Syntax};
 use crate::ir::Type;
@@ -15,6 +16,8 @@ pub(super) struct Format {
     pub(super) operand_groups: usize,
     pub(super) has_segments: bool,
     pub(super) steps: Vec<Step>,
+    /// The steps as the printer takes them: for an op without properties or attributes, and for any.
+    pub(super) pieces: [Vec<Piece>; 2],
     /// The properties that `attr-dict` leaves out.
     pub(super) elided: Vec<&'static str>,
 }
@@ -108,6 +111,7 @@ impl Format {
             if compiler.eat("(") { compiler.optional() } else { compiler.element() }?;
         }
         compiler.format.check_coverage()?;
+        compiler.format.pieces = [true, false].map(|is_bare| compiler.format.cut_into_pieces(is_bare));
         Ok(compiler.format)
     }
 

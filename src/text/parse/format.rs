@@ -2,39 +2,32 @@
 
 use smallvec::SmallVec;
 
-use super::{Operand, Parsed, ParsedOp, Parser, SyntaxError};
+use super::{Operand, Operands, Parsed, ParsedOp, Parser, SyntaxError};
 use crate::ir::{Attribute, Shape, Type, Types};
 use crate::text::format::{Element, Format, Group, MAX_GROUPS, Size, TypeSource};
 use crate::text::{Enumeration, Spelling};
 
-/// What has been read for each group, as ranges of one list.
+/// What has been read for each group.
 struct Grouped<T> {
-    items: SmallVec<[T; 4]>,
-    ranges: [(u32, u32); MAX_GROUPS],
+    /// For the groups of exactly one value, which most ops have alone.
+    single: [T; MAX_GROUPS],
+    /// For the other groups, each item with its group.
+    listed: SmallVec<[(u8, T); 4]>,
 }
 
 impl<T: Copy> Grouped<T> {
     #[inline]
-    fn new() -> Self {
-        Self { items: SmallVec::new(), ranges: [(0, 0); MAX_GROUPS] }
+    fn new(filler: T) -> Self {
+        Self { single: [filler; MAX_GROUPS], listed: SmallVec::new() }
     }
 
     #[inline]
-    fn get(&self, group: usize) -> &[T] {
-        let (start, len) = self.ranges[group];
-        &self.items[start as usize..][..len as usize]
+    fn list(&self, group: usize) -> impl Iterator<Item = T> {
+        self.listed.iter().filter(move |item| usize::from(item.0) == group).map(|item| item.1)
     }
 
-    /// Each group's items are pushed one after another.
-    #[inline]
     fn push(&mut self, group: usize, item: T) {
-        let len = self.ranges[group].1;
-        self.ranges[group] = (self.items.len() as u32 - len, len + 1);
-        self.items.push(item);
-    }
-
-    fn extend(&mut self, group: usize, items: &[T]) {
-        items.iter().for_each(|&item| self.push(group, item));
+        self.listed.push((group as u8, item));
     }
 }
 
@@ -43,18 +36,29 @@ struct Groups {
     types: Grouped<Type>,
 }
 
+impl Groups {
+    fn operands_of(&self, group: &Group, index: usize) -> Operands {
+        let mut operands = Operands::new();
+        match group.size {
+            Size::One => operands.push(self.operands.single[index]),
+            _ => self.operands.list(index).for_each(|operand| operands.push(operand)),
+        }
+        operands
+    }
+}
+
 impl Parser<'_> {
     pub(super) fn formatted(&mut self, format: &Format, op: &mut ParsedOp) -> Parsed<()> {
-        let mut groups = Groups { operands: Grouped::new(), types: Grouped::new() };
+        let mut groups = Groups { operands: Grouped::new(Operand { name: 0, number: 0, at: 0 }), types: Grouped::new(Type::INDEX) };
         let mut steps = format.steps.iter();
         while let Some(step) = steps.next() {
             match step.element {
                 Element::Literal(token) => self.expect(token)?,
                 Element::Operands(group) if format.groups[group].size == Size::One => {
-                    groups.operands.push(group, self.operand()?);
+                    groups.operands.single[group] = self.operand()?;
                 }
                 Element::Types(group) if format.groups[group].size == Size::One => {
-                    groups.types.push(group, self.ty()?);
+                    groups.types.single[group] = self.ty()?;
                 }
                 Element::Attributes { keyword: false } => self.attributes(op)?,
                 Element::Optional { len, .. } => {
@@ -125,9 +129,17 @@ impl Parser<'_> {
                 }
             },
             Element::FunctionType(inputs, results) => {
-                let types = self.function_type()?;
-                groups.types.extend(inputs, &types.0);
-                groups.types.extend(results, &types.1);
+                let (at, types) = (self.cursor.at, self.function_type()?);
+                for (group, types) in [(inputs, types.0), (results, types.1)] {
+                    match (format.groups[group].size, &types[..]) {
+                        (Size::One, &[ty]) => groups.types.single[group] = ty,
+                        (Size::One, _) => {
+                            let name = format.groups[group].name;
+                            return Err(self.error_at(at, format!("expected one type for '{name}'")));
+                        }
+                        _ => types.iter().for_each(|&ty| groups.types.push(group, ty)),
+                    }
+                }
             }
             Element::Property(name, spelling) => {
                 let value = match spelling {
@@ -138,7 +150,7 @@ impl Parser<'_> {
             }
             Element::Mixed { group, property, brackets: [open, close] } => {
                 let (operands, items) = self.mixed_list(open, close)?;
-                groups.operands.extend(group, &operands);
+                operands.iter().for_each(|&operand| groups.operands.push(group, operand));
                 self.set_property(op, property, items);
             }
             Element::Attributes { .. } => self.attributes_with_keyword(op)?,
@@ -193,40 +205,50 @@ impl Parser<'_> {
     #[inline]
     fn resolve_groups(&mut self, format: &Format, op: &mut ParsedOp, read: &Groups) -> Parsed<()> {
         for (index, group) in format.groups.iter().enumerate() {
-            let (one, derived);
-            let mut types = match group.types {
-                TypeSource::Written => read.types.get(index),
-                TypeSource::Group(other) => read.types.get(other),
-                TypeSource::Fixed(ty) => {
-                    one = [ty];
-                    &one
-                }
-                TypeSource::Property(name) => {
-                    one = [self.property_type(op, name)?];
-                    &one
+            let mut ty = match group.types {
+                TypeSource::Written if group.size == Size::One => read.types.single[index],
+                TypeSource::Group(other) if format.groups[other].size == Size::One => read.types.single[other],
+                TypeSource::Fixed(ty) => ty,
+                TypeSource::Property(name) => self.property_type(op, name)?,
+                TypeSource::Written | TypeSource::Group(_) => {
+                    self.resolve_listed(format, index, op, read)?;
+                    continue;
                 }
             };
             if group.rule.is_some() {
-                derived = self.derived_types(op, group, types)?;
-                types = &derived;
+                ty = self.derived_type(op, group, ty)?;
             }
             if index >= format.operand_groups {
-                types.iter().for_each(|&ty| op.result_types.push(ty));
-                continue;
-            }
-            let operands = read.operands.get(index);
-            match *types {
-                [ty] if group.types != TypeSource::Written => {
-                    self.resolve_each(operands, ty, &mut op.operands)?;
+                op.result_types.push(ty);
+            } else if group.size == Size::One {
+                op.operands.push(self.resolve(read.operands.single[index], ty)?);
+            } else {
+                for operand in read.operands.list(index) {
+                    op.operands.push(self.resolve(operand, ty)?);
                 }
-                _ => self.resolve_all(operands, types, &mut op.operands)?,
             }
         }
         if format.has_segments {
-            let sizes = read.operands.ranges.map(|(_, len)| len as usize);
-            self.set_segment_sizes(op, &sizes[..format.operand_groups]);
+            let sizes = format.groups[..format.operand_groups].iter().enumerate();
+            let sizes = sizes.map(|(index, group)| read.operands_of(group, index).len());
+            self.set_segment_sizes(op, &sizes.collect::<SmallVec<[_; MAX_GROUPS]>>());
         }
         Ok(())
+    }
+
+    /// Resolves a group whose types are a list.
+    fn resolve_listed(&mut self, format: &Format, index: usize, op: &mut ParsedOp, read: &Groups) -> Parsed<()> {
+        let group = &format.groups[index];
+        let source = if let TypeSource::Group(other) = group.types { other } else { index };
+        let mut types = Types::new();
+        for ty in read.types.list(source) {
+            types.push(if group.rule.is_some() { self.derived_type(op, group, ty)? } else { ty });
+        }
+        if index >= format.operand_groups {
+            op.result_types.extend_from_slice(&types);
+            return Ok(());
+        }
+        self.resolve_all(&read.operands_of(group, index), &types, &mut op.operands)
     }
 
     fn property_type(&self, op: &ParsedOp, name: &str) -> Parsed<Type> {
@@ -235,15 +257,11 @@ impl Parser<'_> {
         ty.ok_or_else(|| self.op_error(op, &format!("needs a '{name}' that has a type")))
     }
 
-    fn derived_types(&mut self, op: &ParsedOp, group: &Group, from: &[Type]) -> Parsed<Types> {
-        let mut types = Types::from_slice(from);
-        for ty in &mut types {
-            *ty = group.rule.and_then(|rule| rule(&mut self.module, *ty)).ok_or_else(|| {
-                let (name, ty) = (group.name, ty.display(&self.module));
-                self.op_error(op, &format!("cannot take the type of '{name}' from '{ty}'"))
-            })?;
-        }
-        Ok(types)
+    fn derived_type(&mut self, op: &ParsedOp, group: &Group, from: Type) -> Parsed<Type> {
+        group.rule.and_then(|rule| rule(&mut self.module, from)).ok_or_else(|| {
+            let (name, from) = (group.name, from.display(&self.module));
+            self.op_error(op, &format!("cannot take the type of '{name}' from '{from}'"))
+        })
     }
 
     /// An error at the name of `op`. `fault` continues "'op.name' op ".

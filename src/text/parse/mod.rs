@@ -22,8 +22,8 @@ pub use region::Argument;
 pub(super) use scalar::{negate, top_bit};
 pub use scope::{Operand, Operands};
 
-use super::{Diagnostic, Source};
-use crate::ir::{Attribute, Context, Identifier, Module, Type};
+use super::{Diagnostic, Source, Syntax};
+use crate::ir::{Attribute, Context, Identifier, Module, OpDefinition, Type};
 
 /// What a parser's methods return.
 pub type Parsed<T> = Result<T, SyntaxError>;
@@ -48,6 +48,8 @@ pub struct Parser<'a> {
     cursor: lexer::Cursor,
     file: Identifier,
     context: &'a Context,
+    /// By the index of an op's name.
+    syntaxes: Vec<Option<&'a Syntax>>,
     module: Module,
     scopes: scope::Scopes<'a>,
     default_dialect: &'static str,
@@ -75,6 +77,7 @@ impl<'a> Parser<'a> {
             cursor: lexer::Cursor { at: 0, line: source.first_line, line_start: 0 },
             file: module.identifier(source.name),
             context,
+            syntaxes: context.definitions().iter().map(OpDefinition::hook).collect(),
             module,
             scopes: scope::Scopes::default(),
             default_dialect: "builtin",

@@ -14,7 +14,7 @@ use crate::ir::{
 };
 use crate::text::format::SEGMENT_SIZES;
 use crate::text::syntax::Compiled;
-use crate::text::{Spelling, Syntax};
+use crate::text::Spelling;
 
 /// The op that is being read. It dereferences to its [`OpState`], whose `operands`, `result_types`
 /// and `successors` custom syntax fills in.
@@ -58,11 +58,10 @@ impl<'a> Parser<'a> {
         let name = if is_generic { self.generic_name()? } else { self.custom_name()? };
         let (state, regions, named) = (OpState::new(name), SmallVec::new(), SmallVec::new());
         let mut op = ParsedOp { state, regions, location, named, at };
-        let definition = self.context.definitions().get(name.index());
         if is_generic {
             self.generic_op(&mut op)?;
         } else {
-            let syntax = definition.and_then(OpDefinition::hook::<Syntax>);
+            let syntax = self.syntaxes.get(name.index()).copied().flatten();
             let Some(syntax) = syntax else { return Err(self.unknown_syntax(at, name)) };
             let outer = std::mem::replace(&mut self.default_dialect, syntax.default_dialect);
             match syntax.compiled() {
@@ -231,7 +230,7 @@ impl<'a> Parser<'a> {
             op.named.extend(inherent);
             op.attributes = module.dictionary_attr(&others);
         }
-        let spellings = definition.hook::<Syntax>().map_or(&[][..], |syntax| &syntax.spellings);
+        let spellings = self.syntaxes[op.name.index()].map_or(&[][..], |syntax| &syntax.spellings);
         op.named.retain(|(name, value)| {
             let Some(property) = declared(name.as_str(module)) else { return true };
             if let Some((_, Spelling::Enum(kind))) =

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Printer;
 use super::alias::Item;
+use super::snippet::Snippet;
 use crate::ir::{Attribute, AttributeKind, Location, LocationKind, NamedAttribute, Type};
 use crate::text::MAX_NESTING;
 
@@ -11,15 +12,13 @@ use crate::text::MAX_NESTING;
 pub(super) const TOO_DEEP: &str = "<<nested too deeply>>";
 /// Longer texts are seldom repeated.
 const MAX_CACHED_LENGTH: usize = 512;
-/// A text up to this length is copied as one block of fixed size.
-const BLOCK: usize = 32;
 
 /// The text of each type and attribute that has been printed.
 #[derive(Default)]
 pub(super) struct TextCache {
-    /// By [`Item::index`], a start and a length in `bytes`.
-    spans: Vec<(u32, u32)>,
-    bytes: Vec<u8>,
+    /// By [`Item::index`]; empty where the text is not known or not short.
+    short: Vec<Snippet>,
+    long: FxHashMap<Item, Box<[u8]>>,
 }
 
 /// The numbers under which `distinct` attributes are printed.
@@ -34,16 +33,8 @@ impl<'m> Printer<'m> {
     /// Prints a type or attribute, or its alias.
     #[inline]
     pub(super) fn item(&mut self, item: Item) -> &mut Self {
-        match item.index().and_then(|index| self.cache.spans.get(index)) {
-            Some(&(start, len @ 1..)) => {
-                let (text, end) =
-                    (&self.cache.bytes[start as usize..], self.out.len() + len as usize);
-                match text.first_chunk::<BLOCK>() {
-                    Some(block) if len as usize <= BLOCK => self.out.extend_from_slice(block),
-                    _ => self.out.extend_from_slice(&text[..len as usize]),
-                }
-                self.out.truncate(end);
-            }
+        match item.index().and_then(|index| self.cache.short.get(index)) {
+            Some(text) if !text.is_empty() => text.write(&mut self.out),
             _ => self.new_item(item),
         }
         self
@@ -52,23 +43,24 @@ impl<'m> Printer<'m> {
     fn new_item(&mut self, item: Item) {
         let start = self.out.len();
         if self.is_collecting {
-            self.mark(item, false);
+            return self.mark(item, false);
+        } else if let Some(text) = self.cache.long.get(&item) {
+            return self.out.extend_from_slice(text);
         } else if self.nesting > 2 * MAX_NESTING {
-            self.text(TOO_DEEP);
+            return self.out.extend_from_slice(TOO_DEEP.as_bytes());
         } else if !self.alias(item) {
             self.nesting += 1;
             self.item_in_full(item);
             self.nesting -= 1;
         }
-        let (text, cache) = (&self.out[start..], &mut self.cache);
-        if let (Some(index), Ok(at)) = (item.index(), u32::try_from(cache.bytes.len()))
-            && text.len() <= MAX_CACHED_LENGTH
-            && !self.is_collecting
-        {
-            cache.spans.resize(cache.spans.len().max(index + 1), (0, 0));
-            cache.spans[index] = (at, text.len() as u32);
-            cache.bytes.extend_from_slice(text);
-            cache.bytes.resize(cache.bytes.len().max(at as usize + BLOCK), 0);
+        let (text, TextCache { short, long }) = (&self.out[start..], &mut self.cache);
+        match item.index() {
+            Some(index) if text.len() <= Snippet::ROOM => {
+                short.resize(short.len().max(index + 1), Snippet::default());
+                short[index] = Snippet::new(text);
+            }
+            Some(_) if text.len() <= MAX_CACHED_LENGTH => _ = long.insert(item, text.into()),
+            _ => {}
         }
     }
 

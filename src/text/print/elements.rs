@@ -72,12 +72,23 @@ impl Printer<'_> {
     }
 
     pub(super) fn sparse(&mut self, indices: Attribute, values: Attribute) -> &mut Self {
-        let shape = values.ty(self.module).and_then(|ty| ty.shape(self.module));
+        let module = self.module;
+        let ty = indices.ty(module).unwrap_or(Type::I64);
         self.text("sparse<");
-        if shape != Some(&[0]) {
-            self.elements(indices, false).text(", ").elements(values, true);
-        }
-        self.text(">")
+        match *ty.shape(module).unwrap_or_default() {
+            [0, ..] => return self.text(">"),
+            // Indices into a shape of rank 0.
+            [count, 0] => self.text("[").separated(0..count, |printer, _| printer.text("[]")).text("]"),
+            [1, ..] => self.elements(indices, false),
+            // One number alone would stand for a single index, so equal ones are written out.
+            ref shape => {
+                let places = 0..shape.iter().product::<i64>() as usize;
+                self.nested_lists(ty, places, |printer, place| {
+                    printer.unsigned(indices.dense_element(module, place).unwrap_or(0))
+                })
+            }
+        };
+        self.text(", ").elements(values, true).text(">")
     }
 
     /// Prints what stands inside `dense<…>`.
@@ -92,10 +103,7 @@ impl Printer<'_> {
                 let (part, parts) = element.scalar_parts(module).unwrap_or((Type::I8, 1));
                 let size = part.stored_size(module);
                 let elements = bytes.chunks_exact(size * parts);
-                if !allows_blob && bytes.is_empty() {
-                    // The one index into a shape of rank 0.
-                    return self.text("[[]]");
-                } else if !allows_blob || elements.len() <= MAX_LISTED {
+                if !allows_blob || elements.len() <= MAX_LISTED {
                     return self.nested_lists(*ty, elements, |printer, bytes| {
                         match bytes.split_at(size) {
                             (_, []) => printer.stored_element(part, bytes),

@@ -1,12 +1,32 @@
 //! Prints an op by its [`Format`].
 
+use super::op::has_attributes;
+use super::snippet::Snippet;
 use super::{Printer, RegionStyle};
 use crate::ir::{Attribute, AttributeKind, Module, Op, Value};
 use crate::text::Spelling;
-use crate::text::format::{Element, Format, Group, Size};
+use crate::text::format::{Element, Format, Group, Size, Step};
+
+/// Fixed text, and then something that depends on the op.
+#[derive(Clone, Debug)]
+pub(in crate::text) struct Piece {
+    lead: Snippet,
+    action: Action,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Action {
+    Nothing,
+    /// A group of one value whose place is fixed.
+    Operand(usize),
+    OperandType(usize),
+    ResultType(usize),
+    /// Skips `len` pieces unless `anchor` is present.
+    Optional { len: usize, anchor: Element },
+    Other(Element),
+}
 
 /// The values of group `index`, where at most one of the `groups` varies in size.
-#[inline]
 fn share<'m>(values: &'m [Value], groups: &[Group], index: usize) -> &'m [Value] {
     let spare = (values.len() + 1).saturating_sub(groups.len());
     let range = match groups[..=index].iter().position(|group| group.size != Size::One) {
@@ -18,7 +38,57 @@ fn share<'m>(values: &'m [Value], groups: &[Group], index: usize) -> &'m [Value]
 }
 
 impl Format {
-    #[inline]
+    /// `is_bare` leaves out what an op without properties or attributes never prints.
+    pub(in crate::text) fn cut_into_pieces(&self, is_bare: bool) -> Vec<Piece> {
+        let mut pieces = Vec::new();
+        self.cut(&self.steps, is_bare, &mut pieces);
+        pieces
+    }
+
+    fn cut(&self, mut steps: &[Step], is_bare: bool, pieces: &mut Vec<Piece>) {
+        let mut lead = Vec::new();
+        let flush = |lead: &mut Vec<u8>, action, pieces: &mut Vec<Piece>| {
+            let (whole, rest) = lead.as_chunks::<{ Snippet::ROOM }>();
+            pieces.extend(whole.iter().map(|text| Piece { lead: Snippet::new(text), action: Action::Nothing }));
+            pieces.push(Piece { lead: Snippet::new(rest), action });
+            lead.clear();
+        };
+        while let Some(step) = steps.split_off_first() {
+            lead.extend(step.spaced.then_some(b' '));
+            match step.element {
+                Element::Literal(token) => lead.extend(token.bytes()),
+                Element::Attributes { .. } if is_bare => {}
+                Element::Optional { len, anchor } => {
+                    let group = steps.split_off(..len).expect("the group's steps follow");
+                    let anchor = group[anchor].element;
+                    if !(is_bare && matches!(anchor, Element::Property(..))) {
+                        let mut inner = Vec::new();
+                        self.cut(group, is_bare, &mut inner);
+                        flush(&mut lead, Action::Optional { len: inner.len(), anchor }, pieces);
+                        pieces.append(&mut inner);
+                    }
+                }
+                element => flush(&mut lead, self.action(element), pieces),
+            }
+        }
+        if !lead.is_empty() {
+            flush(&mut lead, Action::Nothing, pieces);
+        }
+    }
+
+    fn action(&self, element: Element) -> Action {
+        let results = self.operand_groups;
+        let is_fixed = |first, last| self.groups[first..=last].iter().all(|group| group.size == Size::One);
+        match element {
+            Element::Operands(group) if is_fixed(0, group) => Action::Operand(group),
+            Element::Types(group) if group < results && is_fixed(0, group) => Action::OperandType(group),
+            Element::Types(group) if group >= results && is_fixed(results, group) => {
+                Action::ResultType(group - results)
+            }
+            _ => Action::Other(element),
+        }
+    }
+
     fn values<'m>(&self, module: &'m Module, op: Op, group: usize) -> &'m [Value] {
         let (operands, results) = self.groups.split_at(self.operand_groups);
         match group.checked_sub(operands.len()) {
@@ -28,12 +98,9 @@ impl Format {
         }
     }
 
-    #[inline]
     fn is_present(&self, module: &Module, op: Op, element: &Element) -> bool {
         match *element {
-            Element::Operands(group) | Element::Types(group) => {
-                !self.values(module, op, group).is_empty()
-            }
+            Element::Operands(group) | Element::Types(group) => !self.values(module, op, group).is_empty(),
             Element::Property(name, _) | Element::Mixed { property: name, .. } => {
                 op.property(module, name).is_some()
             }
@@ -50,31 +117,31 @@ impl Printer<'_> {
     #[inline]
     pub(super) fn formatted(&mut self, format: &Format, op: Op) {
         let module = self.module;
-        let mut steps = format.steps.iter();
-        while let Some(step) = steps.next() {
-            if step.spaced {
-                self.out.push(b' ');
-            }
-            match step.element {
-                Element::Literal(token) => self.text(token),
-                Element::Operands(group) => self.values(format.values(module, op, group)),
-                Element::Types(group) => self.types_of(format.values(module, op, group)),
-                Element::Attributes { keyword: false } => self.attributes(op, &format.elided),
-                Element::Optional { len, anchor } => {
-                    if !format.is_present(module, op, &steps.as_slice()[anchor].element) {
-                        steps.nth(len - 1);
-                    }
-                    continue;
+        let (operands, results) = (op.operands(module), op.results(module));
+        let mut pieces = format.pieces[usize::from(has_attributes(module, op))].iter();
+        while let Some(piece) = pieces.next() {
+            piece.lead.write(&mut self.out);
+            match &piece.action {
+                Action::Nothing => {}
+                &Action::Operand(index) => _ = self.value(operands[index]),
+                &Action::OperandType(index) => _ = self.ty(operands[index].ty(module)),
+                &Action::ResultType(index) => _ = self.ty(results[index].ty(module)),
+                Action::Optional { len, anchor } if !format.is_present(module, op, anchor) => {
+                    pieces = pieces.as_slice()[*len..].iter();
                 }
-                _ => self.rare_element(format, &step.element, op),
-            };
+                Action::Optional { .. } => {}
+                Action::Other(element) => _ = self.element_of(format, element, op),
+            }
         }
     }
 
-    fn rare_element(&mut self, format: &Format, element: &Element, op: Op) -> &mut Self {
+    fn element_of(&mut self, format: &Format, element: &Element, op: Op) -> &mut Self {
         let module = self.module;
         let values = |group| format.values(module, op, group);
         match *element {
+            Element::Operands(group) => self.values(values(group)),
+            Element::Types(group) => self.types_of(values(group)),
+            Element::Attributes { keyword: false } => self.attributes(op, &format.elided),
             Element::FunctionType(inputs, results) => self
                 .function_type(module.types_of(values(inputs)), module.types_of(values(results))),
             Element::Property(name, spelling) => match (op.property(module, name), spelling) {

@@ -13,11 +13,13 @@ mod names;
 mod op;
 mod region;
 mod resource;
+mod snippet;
 mod types;
 
 use std::io;
 
 pub use display::PrintOptions;
+pub(super) use format::Piece;
 pub use names::ValueNames;
 pub use region::RegionStyle;
 
@@ -34,6 +36,8 @@ pub struct Printer<'m> {
     /// Always UTF-8, but for the marks that are left while aliases are collected.
     out: Vec<u8>,
     names: ValueNames,
+    /// By the index of an op's name, for those that are printed in custom syntax.
+    kinds: Vec<Option<op::Kind<'m>>>,
     /// The number of open regions.
     depth: usize,
     holes: Vec<region::Hole>,
@@ -54,6 +58,7 @@ impl<'m> Printer<'m> {
             options,
             out: Vec::new(),
             names: ValueNames::default(),
+            kinds: Vec::new(),
             depth: 0,
             holes: Vec::new(),
             default_dialect: "builtin",
@@ -76,7 +81,8 @@ impl<'m> Printer<'m> {
         // Custom syntax may assume that its op is valid.
         options.generic |= !options.assume_verified && module.verify().is_err();
         let mut printer = Self::new(module, options);
-        printer.names = ValueNames::number(module, options.generic);
+        printer.kinds = op::Kind::table(module, options.generic);
+        printer.names = ValueNames::number(module, &printer.kinds, options.generic);
         if op == module.root() {
             printer.collect_aliases();
             printer.alias_definitions(false);
@@ -98,9 +104,11 @@ impl<'m> Printer<'m> {
     /// Prints `text` as it is.
     #[inline]
     pub fn text(&mut self, text: &str) -> &mut Self {
-        match text.as_bytes() {
-            &[byte] => self.out.push(byte),
-            bytes => self.out.extend_from_slice(bytes),
+        match *text.as_bytes() {
+            [a] => self.out.push(a),
+            [a, b] => self.out.extend([a, b]),
+            [a, b, c] => self.out.extend([a, b, c]),
+            _ => self.out.extend_from_slice(text.as_bytes()),
         }
         self
     }

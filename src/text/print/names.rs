@@ -6,9 +6,10 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::op::Kind;
 use super::push_decimal;
+use super::snippet::append;
 use crate::ir::{Block, Handle, Module, Op, Region, Value};
-use crate::text::Syntax;
 use crate::text::parse::is_name_byte;
 use crate::text::syntax::ResultNames;
 
@@ -34,7 +35,7 @@ struct Counters {
 struct Numbering<'m> {
     module: &'m Module,
     names: ValueNames,
-    is_generic: bool,
+    kinds: &'m [Option<Kind<'m>>],
     next: Counters,
     /// The regions from the outermost to the current one.
     open: Vec<Region>,
@@ -44,24 +45,22 @@ struct Numbering<'m> {
     buffer: Vec<u8>,
 }
 
-/// `prefix` and the digits of `number`, if they are short enough.
+/// The digits of `number`, if there are at most eight.
 #[inline]
-fn short_name(prefix: &[u8], mut number: u32) -> Option<Name> {
-    if u64::from(number) >= 10_u64.pow(8 - prefix.len() as u32) {
-        return None;
-    }
-    let mut name = 0;
-    while name == 0 || number > 0 {
-        name = name << 8 | Name::from(b'0' + (number % 10) as u8);
+fn digits(mut number: u32) -> Option<Name> {
+    let mut name = Name::from(number % 10) | 0x30;
+    while number >= 10 {
         number /= 10;
+        name = name.checked_mul(256)? | Name::from(number % 10) | 0x30;
     }
-    Some(prefix.iter().rev().fold(name, |name, &byte| name << 8 | Name::from(byte)))
+    Some(name)
 }
 
 impl ValueNames {
     /// Names every value of `module`.
     pub fn new(module: &Module) -> Self {
-        Self::number(module, module.verify().is_err())
+        let is_generic = module.verify().is_err();
+Self::number(module, &Kind::table(module, is_generic), is_generic)
     }
 
     /// The name of `value`, such as `%3`, `%arg0` or `%0#1`.
@@ -71,13 +70,13 @@ impl ValueNames {
         String::from_utf8_lossy(&text).into()
     }
 
-    pub(super) fn number(module: &Module, is_generic: bool) -> Self {
+    pub(super) fn number(module: &Module, kinds: &[Option<Kind<'_>>], is_generic: bool) -> Self {
         let (values, blocks) =
             (vec![0; Value::slot_count(module)], vec![0; Block::slot_count(module)]);
         let mut numbering = Numbering {
             module,
             names: Self { values, blocks, long_names: IndexSet::default() },
-            is_generic,
+            kinds,
             next: Counters::default(),
             open: Vec::new(),
             taken: FxHashMap::default(),
@@ -110,9 +109,7 @@ impl ValueNames {
         if name >= LONG_NAME {
             return out.extend_from_slice(&self.long_names[(name - LONG_NAME) as usize]);
         }
-        let end = out.len() + 8 - name.leading_zeros() as usize / 8;
-        out.extend_from_slice(&name.to_le_bytes());
-        out.truncate(end);
+        append(out, name.to_le_bytes(), 8 - name.leading_zeros() as usize / 8);
     }
 
     pub(super) fn block(&self, block: Block) -> u32 {
@@ -145,13 +142,12 @@ impl Numbering<'_> {
 
     #[inline]
     fn numbered(&mut self, is_argument: bool) -> Name {
-        let (prefix, counter): (&[u8], _) = match is_argument {
-            true => (b"arg", &mut self.next.argument),
-            false => (b"", &mut self.next.value),
-        };
+        let counter = if is_argument { &mut self.next.argument } else { &mut self.next.value };
         let number = std::mem::replace(counter, *counter + 1);
-        short_name(prefix, number).unwrap_or_else(|| {
-            let mut text = prefix.to_vec();
+        let prefixed = |name: Name| Some(name.checked_mul(1 << 24)? | Name::from_le_bytes(*b"arg\0\0\0\0\0"));
+        let short = if is_argument { digits(number).and_then(prefixed) } else { digits(number) };
+        short.unwrap_or_else(|| {
+            let mut text = if is_argument { b"arg".to_vec() } else { Vec::new() };
             push_decimal(&mut text, number.into());
             self.names.intern(&text)
         })
@@ -163,9 +159,9 @@ impl Numbering<'_> {
         if results.is_empty() {
             return;
         }
-        let syntax = op.hook::<Syntax>(self.module).filter(|_| !self.is_generic);
+        let kind = self.kinds.get(op.op_name(self.module).index()).and_then(Option::as_ref);
         self.word.clear();
-        match syntax.map(|syntax| syntax.result_names) {
+        match kind.map(|kind| kind.syntax.result_names) {
             Some(ResultNames::Computed(name)) => name(self.module, op, &mut self.word),
             Some(ResultNames::Fixed(words)) => {
                 for word in words.iter().take(results.len()) {

@@ -3,10 +3,47 @@
 use smallvec::SmallVec;
 
 use super::alias::Item;
+use super::snippet::Snippet;
 use super::{Printer, RegionStyle};
-use crate::ir::{Attribute, DYNAMIC, NamedAttribute, Op, Value};
+use crate::ir::{Attribute, DYNAMIC, Module, NamedAttribute, Op, OpDefinition, Value};
 use crate::text::Syntax;
 use crate::text::syntax::Compiled;
+
+/// What is looked up once for each kind of op that has custom syntax.
+#[derive(Clone, Copy)]
+pub(super) struct Kind<'m> {
+    pub(super) syntax: &'m Syntax,
+    name: &'m str,
+    /// The name again, if it is short.
+    snippet: Snippet,
+}
+
+impl<'m> Kind<'m> {
+    pub(super) fn table(module: &'m Module, is_generic: bool) -> Vec<Option<Self>> {
+        let definitions = if is_generic { &[] } else { module.context().definitions() };
+        let kind = |definition: &'m OpDefinition| {
+            let name = definition.name();
+            Some(Self { syntax: definition.hook()?, name, snippet: Snippet::if_short(name.as_bytes()) })
+        };
+        definitions.iter().map(kind).collect()
+    }
+
+    #[inline]
+    fn write_name(&self, out: &mut Vec<u8>, dialect: &str) {
+        let is_inside = !dialect.is_empty() && self.name.as_bytes().get(dialect.len()) == Some(&b'.');
+        let rest = is_inside.then(|| self.name.strip_prefix(dialect)).flatten();
+        match rest.map(|rest| &rest[1..]).filter(|short| !short.contains('.')) {
+            None if !self.snippet.is_empty() => self.snippet.write(out),
+            short => out.extend_from_slice(short.unwrap_or(self.name).as_bytes()),
+        }
+    }
+}
+
+#[inline]
+pub(super) fn has_attributes(module: &Module, op: Op) -> bool {
+    let details = op.details(module);
+    (details.properties, details.attributes) != (Attribute::EMPTY, Attribute::EMPTY)
+}
 
 impl Printer<'_> {
     /// Prints `op` with holes for its regions, and returns the default dialect inside them.
@@ -21,13 +58,10 @@ impl Printer<'_> {
             &[result] => _ = self.value(result).text(" = "),
             results => self.result_groups(results),
         }
-        let name = op.op_name(module);
-        let definition =
-            module.context().definitions().get(name.index()).filter(|_| !self.options.generic);
-        let syntax = definition.and_then(|definition| definition.hook::<Syntax>());
+        let kind = self.kinds.get(op.op_name(module).index()).and_then(Option::as_ref);
+        let syntax = kind.inspect(|kind| kind.write_name(&mut self.out, self.default_dialect)).map(|kind| kind.syntax);
         match syntax {
             Some(syntax) => {
-                self.custom_name(name.as_str(module));
                 match syntax.compiled() {
                     Compiled::Format(format) => self.formatted(format, op),
                     Compiled::Written(_, print) => print(self, op),
@@ -53,14 +87,6 @@ impl Printer<'_> {
             }
         }
         self.text(" = ");
-    }
-
-    #[inline]
-    fn custom_name(&mut self, name: &str) {
-        let dialect = self.default_dialect;
-        let is_inside = !dialect.is_empty() && name.as_bytes().get(dialect.len()) == Some(&b'.');
-        let short = is_inside.then(|| name.strip_prefix(dialect)).flatten().map(|rest| &rest[1..]);
-        self.text(short.filter(|short| !short.contains('.')).unwrap_or(name));
     }
 
     fn generic_op(&mut self, op: Op) {
@@ -158,8 +184,7 @@ impl Printer<'_> {
 
     #[inline]
     fn attributes_after(&mut self, prefix: &str, op: Op, elided: &[&str]) -> &mut Self {
-        let details = op.details(self.module);
-        if (details.properties, details.attributes) != (Attribute::EMPTY, Attribute::EMPTY) {
+        if has_attributes(self.module, op) {
             self.remaining_attributes(prefix, op, elided);
         }
         self

@@ -3,6 +3,7 @@
 use std::io;
 
 use super::alias::Item;
+use super::snippet::append;
 use super::{Printer, Sink};
 use crate::ir::{Block, Op, Region, Traits, Value};
 use crate::text::MAX_REGION_DEPTH;
@@ -67,13 +68,13 @@ impl Printer<'_> {
     /// Starts a new line, indented as the op is.
     #[inline]
     pub fn newline(&mut self) -> &mut Self {
-        self.out.push(b'\n');
+        const BLANK_LINE: [u8; 32] = *b"\n                               ";
         // The indentation stops growing where no text can nest, which keeps the output linear.
-        let end = self.out.len() + 2 * self.depth.min(MAX_REGION_DEPTH);
-        while self.out.len() < end {
-            self.out.extend_from_slice(&[b' '; 16]);
+        let len = 1 + 2 * self.depth.min(MAX_REGION_DEPTH);
+        append(&mut self.out, BLANK_LINE, len);
+        if let Some(rest @ 1..) = len.checked_sub(BLANK_LINE.len()) {
+            self.out.resize(self.out.len() + rest, b' ');
         }
-        self.out.truncate(end);
         self
     }
 

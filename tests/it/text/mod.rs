@@ -98,7 +98,14 @@ fn aliases_that_another_dialect_names_are_kept() {
                   #unused = #my.wrap<!cell>
                   #inner = #my.wrap<#map, distinct[7]<>>
                   "my.op"() {a = #my.wrap<#inner>, b = affine_map<() -> (0)>, c = distinct[7]<>} : () -> ()"#;
-    expect![[r#""#]].assert_eq(&reprint(text));
+    expect![[r##"
+        #map = affine_map<(d0) -> (d0 + 1)>
+        #inner = #my.wrap<#map, distinct[7]<>>
+        #map1 = affine_map<() -> (0)>
+        module {
+          "my.op"() {a = #my.wrap<#inner>, b = #map1, c = distinct[7]<>} : () -> ()
+        }
+    "##]].assert_eq(&reprint(text));
     assert_eq!(reprint(&reprint(text)), reprint(text));
 }
 
@@ -120,7 +127,12 @@ fn parts_are_displayed_with_the_names_of_the_whole() {
     let module = loopwright::parse(SAMPLES[0]).unwrap();
     let (outer, branch) = (module.find::<scf::ForOp>().next().unwrap(), module.find::<scf::IfOp>().next().unwrap());
     assert_eq!(outer.result(&module, 1).display(&module).to_string(), "%0#1");
-    expect![[r#""#]].assert_eq(&branch.display(&module).to_string());
+    expect![[r#"
+        %5 = scf.if %arg2 -> (f32) {
+          scf.yield %arg4 : f32
+        } else {
+          scf.yield %cst_0 : f32
+        }"#]].assert_eq(&branch.display(&module).to_string());
 }
 
 #[test]
@@ -128,7 +140,11 @@ fn an_invalid_module_is_printed_in_generic_form() {
     let mut module = Module::default();
     let body = module.body();
     Builder::new(&mut module, InsertPoint::End(body), Location::UNKNOWN).op("scf.for").build();
-    expect![[r#""#]].assert_eq(&module.to_string());
+    expect![[r#"
+        "builtin.module"() ({
+          "scf.for"() : () -> ()
+        }) : () -> ()
+    "#]].assert_eq(&module.to_string());
 }
 
 #[test]
@@ -159,7 +175,32 @@ fn builders_make_valid_functions_and_branches() {
     func::return_values(b, &[result]);
     let cases: Vec<_> = switch.cases(&module).collect();
     assert_eq!(cases, [(-2, (exit, &[x][..])), (5, (again, &[]))]);
-    expect![[r#""#]].assert_eq(&module.to_string());
+    expect![[r#"
+        module {
+          module @inner {
+          }
+          func.func private @g(i8) -> i1
+          func.func @f(%arg0: i8) -> i8 {
+            %0 = call @g(%arg0) : (i8) -> i1
+            %f = constant @g : (i8) -> i1
+            %1 = call_indirect %f(%arg0) : (i8) -> i1
+            cf.assert %0, "holds"
+            cf.cond_br %1, ^bb1, ^bb3(%arg0 : i8)
+          ^bb1:  // pred: ^bb0
+            cf.switch %arg0 : i8, [
+              default: ^bb2,
+              254: ^bb3(%arg0 : i8),
+              5: ^bb2
+            ]
+          ^bb2:  // 2 preds: ^bb1, ^bb1
+            %c4 = arith.constant 4 : index
+            %2 = builtin.unrealized_conversion_cast %c4 : index to i8
+            cf.br ^bb3(%2 : i8)
+          ^bb3(%3: i8):  // 3 preds: ^bb0, ^bb1, ^bb2
+            return %3 : i8
+          }
+        }
+    "#]].assert_eq(&module.to_string());
 }
 
 #[test]

@@ -9,7 +9,7 @@ static MODES: Enumeration = Enumeration::flags("demo.mode", &["read", "write"], 
 fn reprint(op: &str) -> Result<String, Diagnostic> {
     let syntax = Syntax::format(
         "source, offsets*: index, mask?: bool(source) -> item: element(source), rest*",
-        "$order $source mixed($offsets, $at) (`if` $mask^)? (`mode` `` $mode^)? (`lazy` $lazy^)?
+        "$order $source `` mixed($offsets, $at) (`if` $mask^)? (`mode` `` $mode^)? (`lazy` $lazy^)?
          attr-dict `:` type($source) (`->` type($rest)^)?",
     )
     .spell("order", Spelling::Keyword(Type::I32, &["up", "down"]))
