@@ -3,3 +3,4 @@
 pub mod driver;
 mod scalars;
 mod shaped;
+mod text;
