@@ -72,6 +72,8 @@ pub enum LocationKind {
         /// Why they are.
         metadata: Option<Attribute>,
     },
+    /// `loc(#my.location<…>)`: another dialect's location, as its text after the `#`.
+    Opaque(Box<str>),
 }
 
 pub(super) fn predefined() -> Interner<LocationKind> {
@@ -100,7 +102,7 @@ impl Location {
             match &*location.kind(module) {
                 LocationKind::File(range) => return Some(*range),
                 _ if !seen.insert(location) => {}
-                LocationKind::Unknown => {}
+                LocationKind::Unknown | LocationKind::Opaque(_) => {}
                 LocationKind::Name { child, .. } => pending.push(*child),
                 LocationKind::CallSite { callee, caller } => pending.extend([caller, callee]),
                 LocationKind::Fused { locations, .. } => pending.extend(locations.iter().rev()),

@@ -306,7 +306,7 @@ impl<'s> Importer<'s> {
     fn location_kind(&mut self, target: &mut Module, location: Location) -> LocationKind {
         let mut kind = location.kind(self.source).into_owned();
         match &mut kind {
-            LocationKind::Unknown => {}
+            LocationKind::Unknown | LocationKind::Opaque(_) => {}
             LocationKind::File(range) => self.translate_identifier(target, &mut range.file),
             LocationKind::Name { name, child } => {
                 self.translate_identifier(target, name);

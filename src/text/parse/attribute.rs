@@ -87,7 +87,7 @@ impl Parser<'_> {
         Ok(self.module.intern_attribute(kind))
     }
 
-    fn dialect_attribute(&mut self, ty: Option<Type>) -> Parsed<Attribute> {
+    pub(super) fn dialect_attribute(&mut self, ty: Option<Type>) -> Parsed<Attribute> {
         if let Some(alias) = self.alias_use()? {
             return Ok(alias);
         }

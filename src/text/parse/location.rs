@@ -86,9 +86,10 @@ impl Parser<'_> {
 
     fn any_location(&mut self) -> Parsed<Location> {
         if self.at("#") {
-            let at = self.cursor.at;
-            match self.alias_use()?.map(|alias| alias.kind(&self.module)) {
-                Some(&AttributeKind::Location(location)) => Ok(location),
+            let (at, attribute) = (self.cursor.at, self.dialect_attribute(None)?);
+            match attribute.kind(&self.module).clone() {
+                AttributeKind::Location(location) => Ok(location),
+                AttributeKind::Opaque(text, None) => Ok(self.module.intern_location(LocationKind::Opaque(text))),
                 _ => Err(self.error_at(at, "expected a location")),
             }
         } else if self.at("\"") {

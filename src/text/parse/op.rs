@@ -214,37 +214,58 @@ impl<'a> Parser<'a> {
             }
             return Ok(());
         };
-        let module = &mut self.module;
-        let Some(written) = op.state.properties.as_dictionary(module) else { return Ok(()) };
-        op.named.extend_from_slice(written);
-        let declared = |name: &str| definition.properties().iter().find(|known| known.name == name);
-        if op.attributes != Attribute::EMPTY {
-            let entries = op.attributes.as_dictionary(module).unwrap_or_default().iter().copied();
-            let (inherent, others): (SmallVec<[_; 4]>, SmallVec<[_; 4]>) =
-                entries.partition(|(name, _)| declared(name.as_str(module)).is_some());
-            let is_set = |name| op.named.iter().any(|&(set, _)| set == name);
-            if let Some((name, _)) = inherent.iter().find(|&&(name, _)| is_set(name)) {
-                let message = format!("the attribute '{}' is given twice", name.as_str(module));
-                return Err(self.error_at(op.at, message));
+        if op.properties != Attribute::EMPTY || op.attributes != Attribute::EMPTY {
+            let has_none = definition.properties().is_empty() && op.named.is_empty();
+            if has_none || op.properties.as_dictionary(&self.module).is_none() {
+                // The verifier refuses whatever is in `<…>`.
+                return Ok(());
             }
-            op.named.extend(inherent);
-            op.attributes = module.dictionary_attr(&others);
+            self.gather_inherent(definition, op)?;
         }
+        let module = &mut self.module;
         let spellings = self.syntaxes[op.name.index()].map_or(&[][..], |syntax| &syntax.spellings);
-        op.named.retain(|(name, value)| {
-            let Some(property) = declared(name.as_str(module)) else { return true };
-            if let Some((_, Spelling::Enum(kind))) =
-                spellings.iter().find(|(known, _)| *known == property.name)
-                && let Some(bits) = kind.value(module, *value)
-            {
-                *value = kind.attribute(module, bits);
-            }
-            property.default.is_none_or(|default| match value.as_opaque(module) {
-                Some(text) => default.strip_prefix('#') != Some(text),
-                None => value.display(module).to_string() != default,
-            })
-        });
+        let defaults = definition.properties().iter().filter_map(|known| Some((known.name, known.default?)));
+        if !spellings.is_empty() || defaults.clone().next().is_some() {
+            op.named.retain(|(name, value)| {
+                let spelling = spellings.iter().find(|(known, _)| *known == name.as_str(module));
+                if let Some((_, Spelling::Enum(kind))) = spelling
+                    && let Some(bits) = kind.value(module, *value)
+                {
+                    *value = kind.attribute(module, bits);
+                }
+                let default = defaults.clone().find(|(known, _)| *known == name.as_str(module));
+                default.is_none_or(|(_, default)| match value.as_opaque(module) {
+                    Some(text) => default.strip_prefix('#') != Some(text),
+                    None => value.display(module).to_string() != default,
+                })
+            });
+        }
         op.properties = module.dictionary_attr(&op.named);
+        Ok(())
+    }
+
+    /// Takes the inherent attributes out of `<{…}>` and `{…}`. As in MLIR, whatever else is in
+    /// `<{…}>` is dropped.
+    fn gather_inherent(&mut self, definition: &OpDefinition, op: &mut ParsedOp) -> Parsed<()> {
+        let mut discardable = SmallVec::<[NamedAttribute; 4]>::new();
+        for (dictionary, keeps_others) in [(op.properties, false), (op.attributes, true)] {
+            let entries = dictionary.as_dictionary(&self.module).unwrap_or_default();
+            for (name, value) in SmallVec::<[NamedAttribute; 4]>::from_slice(entries) {
+                let text = name.as_str(&self.module);
+                let text = if text == "operand_segment_sizes" { SEGMENT_SIZES } else { text };
+                let Some(property) = definition.properties().iter().find(|known| known.name == text) else {
+                    discardable.extend(keeps_others.then_some((name, value)));
+                    continue;
+                };
+                let name = self.module.identifier(property.name);
+                match op.named.iter().find(|(set, _)| *set == name) {
+                    None => op.named.push((name, value)),
+                    Some(&(_, earlier)) if earlier == value => {}
+                    Some(_) => return Err(self.op_error(op, &format!("has two values for '{}'", property.name))),
+                }
+            }
+        }
+        op.attributes = self.module.dictionary_attr(&discardable);
         Ok(())
     }
 

@@ -83,7 +83,7 @@ impl Item {
                     parts.extend(metadata.iter().map(attribute));
                     parts.extend(locations.iter().copied().map(Self::Location));
                 }
-                LocationKind::Unknown | LocationKind::File(_) => {}
+                LocationKind::Unknown | LocationKind::File(_) | LocationKind::Opaque(_) => {}
             },
         }
         parts

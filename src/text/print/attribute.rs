@@ -201,6 +201,7 @@ impl<'m> Printer<'m> {
             |printer, inner| printer.item(Item::Location(inner));
         match &*location.kind(module) {
             LocationKind::Unknown => self.text("unknown"),
+            LocationKind::Opaque(text) => self.text("#").text(text),
             LocationKind::File(range) => {
                 self.string(range.file.as_str(module)).text(":").integer(range.start_line.into());
                 self.text(":").integer(range.start_column.into());
