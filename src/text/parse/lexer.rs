@@ -214,6 +214,18 @@ impl<'a> Parser<'a> {
         self.advance_to(self.cursor.at + token.len());
     }
 
+    /// The next bytes up to a blank or punctuation below `.`, at most 16, and their count. It takes
+    /// no branch on the length, which a processor could not predict.
+    #[inline]
+    pub(super) fn leading_bytes(&self) -> (u128, usize) {
+        const ONES: u128 = u128::MAX / 0xff;
+        let Some(&bytes) = self.text.as_bytes()[self.cursor.at..].first_chunk() else { return (0, 0) };
+        let bytes = u128::from_le_bytes(bytes);
+        let is_low = bytes.wrapping_sub(ONES * u128::from(b'.')) & !bytes & (ONES * 0x80);
+        let before_first = (is_low.wrapping_sub(1) & !is_low) >> if is_low == 0 { 0 } else { 7 };
+        (bytes & before_first, is_low.trailing_zeros() as usize / 8)
+    }
+
     /// Reads any bare word.
     pub fn word(&mut self) -> Parsed<&'a str> {
         let word = self.peek_word();

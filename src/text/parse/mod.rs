@@ -50,6 +50,7 @@ pub struct Parser<'a> {
     context: &'a Context,
     /// By the index of an op's name.
     syntaxes: Vec<Option<&'a Syntax>>,
+    recent_names: Box<[Option<op::RecentName>; op::RECENT_NAMES]>,
     module: Module,
     scopes: scope::Scopes<'a>,
     default_dialect: &'static str,
@@ -78,6 +79,7 @@ impl<'a> Parser<'a> {
             file: module.identifier(source.name),
             context,
             syntaxes: context.definitions().iter().map(OpDefinition::hook).collect(),
+            recent_names: Box::new([None; op::RECENT_NAMES]),
             module,
             scopes: scope::Scopes::default(),
             default_dialect: "builtin",

@@ -45,6 +45,18 @@ impl DerefMut for ParsedOp {
     }
 }
 
+pub(super) const RECENT_NAMES: usize = 128;
+
+/// An op's name that was looked up lately.
+#[derive(Clone, Copy)]
+pub(super) struct RecentName {
+    /// Its [leading bytes](Parser::leading_bytes), which are all of it.
+    text: u128,
+    /// The default dialect that completed it, if one did.
+    only_in: Option<&'static str>,
+    name: OpName,
+}
+
 /// The names before `=`, each with its count of results as its `number`.
 type ResultNames = SmallVec<[Operand; 1]>;
 
@@ -89,6 +101,27 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn custom_name(&mut self) -> Parsed<OpName> {
+        let (key, len) = self.leading_bytes();
+        let folded = (key as u64 ^ (key >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let (slot, dialect) = ((folded >> (64 - RECENT_NAMES.ilog2())) as usize, self.default_dialect);
+        if let Some(recent) = self.recent_names[slot]
+            && recent.text == key
+            && self.byte(self.cursor.at + len) != b'$'
+            && recent.only_in.is_none_or(|only| std::ptr::eq(only, dialect))
+        {
+            self.advance_to(self.cursor.at + len);
+            return Ok(recent.name);
+        }
+        let word = self.peek_word();
+        let name = self.look_up_name()?;
+        if word.len() == len && len < 16 {
+            let only_in = (name.as_str(&self.module) != word).then_some(dialect);
+            self.recent_names[slot] = Some(RecentName { text: key, only_in, name });
+        }
+        Ok(name)
+    }
+
+    fn look_up_name(&mut self) -> Parsed<OpName> {
         let word = self.peek_word();
         if word.is_empty() {
             return Err(self.expected(if self.scopes.depth() > 1 {

@@ -33,6 +33,17 @@ struct Definition {
     scope: u32,
 }
 
+/// The key of the page of `name`, and its place there.
+#[inline]
+fn page_of(name: Name) -> (Name, usize) {
+    let shift = name.max(1).ilog2() & !7;
+    match (name >> shift) as u8 {
+        digit @ b'0'..=b'9' => (name & !(0xff << shift), usize::from(digit - b'0')),
+        0xff => (name & !7, name as usize & 7),
+        _ => (name, 10),
+    }
+}
+
 struct Label {
     block: Block,
     /// Where the block was first used, until it is defined.
@@ -41,7 +52,10 @@ struct Label {
 
 #[derive(Default)]
 pub(super) struct Scopes<'a> {
-    values: FxHashMap<Name, Definition>,
+    /// Names that differ in their last digit alone share a page, which keeps the table small and
+    /// the lookups of a large function close together.
+    page_numbers: FxHashMap<Name, u32>,
+    pages: Vec<[Option<Definition>; 11]>,
     long_names: FxHashMap<&'a [u8], Name>,
     /// The placeholders of values that are not defined yet, each with its first use.
     forward: FxHashMap<(Name, u32), (Value, u32)>,
@@ -142,8 +156,10 @@ impl<'a> Parser<'a> {
     /// The value that `operand` names, which must have the type `ty`.
     #[inline]
     pub fn resolve(&mut self, operand: Operand, ty: Type) -> Parsed<Value> {
-        let value = match self.scopes.values.get(&operand.name) {
-            Some(&found) if self.scopes.is_open[found.scope as usize] => match operand.number {
+        let (key, place) = page_of(operand.name);
+        let page = self.scopes.page_numbers.get(&key);
+        let value = match page.and_then(|&page| self.scopes.pages[page as usize][place]) {
+            Some(found) if self.scopes.is_open[found.scope as usize] => match operand.number {
                 0 => found.first,
                 _ => self.later_result(operand, found)?,
             },
@@ -205,7 +221,12 @@ impl<'a> Parser<'a> {
     pub(super) fn define(&mut self, name: Operand, first: Value, count: u32) -> Parsed<()> {
         let scope = self.scopes.open.last().expect("a scope is open").0;
         let definition = Definition { first, count, scope };
-        let earlier = self.scopes.values.insert(name.name, definition);
+        let ((key, place), Scopes { page_numbers, pages, .. }) = (page_of(name.name), &mut self.scopes);
+        let page = *page_numbers.entry(key).or_insert_with(|| {
+            pages.push([None; 11]);
+            pages.len() as u32 - 1
+        });
+        let earlier = pages[page as usize][place].replace(definition);
         if earlier.is_some_and(|earlier| self.scopes.is_open[earlier.scope as usize]) {
             return Err(self.value_error(name.at, "is defined twice"));
         }

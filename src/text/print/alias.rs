@@ -189,7 +189,7 @@ impl Printer<'_> {
         let printed = self.tree(self.module.root(), &mut read_marks);
         printed.and_then(|()| read_marks(&self.out)).expect("reading marks does not fail");
         self.is_collecting = false;
-        self.out.clear();
+        self.out.truncate(0);
         let marks = std::mem::take(&mut self.aliases.marks);
         let mut collector = Collector { module: self.module, seen: IndexMap::default() };
         for (item, may_follow) in order.into_iter().map(|place| marks[place as usize]) {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Printer;
 use super::alias::Item;
-use super::snippet::Snippet;
+use super::output::Snippet;
 use crate::ir::{Attribute, AttributeKind, Location, LocationKind, NamedAttribute, Type};
 use crate::text::MAX_NESTING;
 

@@ -1,7 +1,7 @@
 //! Prints an op by its [`Format`].
 
 use super::op::has_attributes;
-use super::snippet::Snippet;
+use super::output::Snippet;
 use super::{Printer, RegionStyle};
 use crate::ir::{Attribute, AttributeKind, Module, Op, Value};
 use crate::text::Spelling;

@@ -13,7 +13,7 @@ mod names;
 mod op;
 mod region;
 mod resource;
-mod snippet;
+mod output;
 mod types;
 
 use std::io;
@@ -34,7 +34,7 @@ pub struct Printer<'m> {
     module: &'m Module,
     options: PrintOptions,
     /// Always UTF-8, but for the marks that are left while aliases are collected.
-    out: Vec<u8>,
+    out: output::Output,
     names: ValueNames,
     /// By the index of an op's name, for those that are printed in custom syntax.
     kinds: Vec<Option<op::Kind<'m>>>,
@@ -56,7 +56,7 @@ impl<'m> Printer<'m> {
         Self {
             module,
             options,
-            out: Vec::new(),
+            out: Default::default(),
             names: ValueNames::default(),
             kinds: Vec::new(),
             depth: 0,
@@ -104,12 +104,7 @@ impl<'m> Printer<'m> {
     /// Prints `text` as it is.
     #[inline]
     pub fn text(&mut self, text: &str) -> &mut Self {
-        match *text.as_bytes() {
-            [a] => self.out.push(a),
-            [a, b] => self.out.extend([a, b]),
-            [a, b, c] => self.out.extend([a, b, c]),
-            _ => self.out.extend_from_slice(text.as_bytes()),
-        }
+        self.out.extend_from_slice(text.as_bytes());
         self
     }
 
@@ -122,7 +117,7 @@ impl<'m> Printer<'m> {
     }
 
     fn unsigned(&mut self, value: u64) -> &mut Self {
-        push_decimal(&mut self.out, value);
+        self.out.push_decimal(value);
         self
     }
 
@@ -169,16 +164,6 @@ impl<'m> Printer<'m> {
     pub fn symbol_name(&mut self, name: &str) -> &mut Self {
         self.text("@").word_or_string(name)
     }
-}
-
-fn push_decimal(out: &mut Vec<u8>, mut value: u64) {
-    let (mut digits, mut start) = ([0; 20], 20);
-    while start == 20 || value > 0 {
-        start -= 1;
-        digits[start] = b'0' + (value % 10) as u8;
-        value /= 10;
-    }
-    out.extend_from_slice(&digits[start..]);
 }
 
 impl std::fmt::Debug for Printer<'_> {

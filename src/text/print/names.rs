@@ -7,8 +7,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::op::Kind;
-use super::push_decimal;
-use super::snippet::append;
+use super::output::Output;
 use crate::ir::{Block, Handle, Module, Op, Region, Value};
 use crate::text::parse::is_name_byte;
 use crate::text::syntax::ResultNames;
@@ -42,7 +41,7 @@ struct Numbering<'m> {
     /// For each word, where it was last given out, as a place in `open` and the region then there.
     taken: FxHashMap<Name, (usize, Region)>,
     word: String,
-    buffer: Vec<u8>,
+    buffer: Output,
 }
 
 /// The digits of `number`, if there are at most eight.
@@ -65,7 +64,7 @@ Self::number(module, &Kind::table(module, is_generic), is_generic)
 
     /// The name of `value`, such as `%3`, `%arg0` or `%0#1`.
     pub fn get(&self, value: Value) -> String {
-        let mut text = Vec::new();
+        let mut text = Output::default();
         self.write(&mut text, value);
         String::from_utf8_lossy(&text).into()
     }
@@ -81,7 +80,7 @@ Self::number(module, &Kind::table(module, is_generic), is_generic)
             open: Vec::new(),
             taken: FxHashMap::default(),
             word: String::new(),
-            buffer: Vec::new(),
+            buffer: Output::default(),
         };
         let mut pending = vec![(module.root().region(module, 0), 0, Counters::default())];
         let mut inner = Vec::new();
@@ -98,18 +97,18 @@ Self::number(module, &Kind::table(module, is_generic), is_generic)
     }
 
     #[inline]
-    pub(super) fn write(&self, out: &mut Vec<u8>, value: Value) {
+    pub(super) fn write(&self, out: &mut Output, value: Value) {
         let name = self.values.get(value.slot()).copied().unwrap_or(0);
         out.push(b'%');
         self.write_name(out, name);
     }
 
     #[inline]
-    fn write_name(&self, out: &mut Vec<u8>, name: Name) {
+    fn write_name(&self, out: &mut Output, name: Name) {
         if name >= LONG_NAME {
             return out.extend_from_slice(&self.long_names[(name - LONG_NAME) as usize]);
         }
-        append(out, name.to_le_bytes(), 8 - name.leading_zeros() as usize / 8);
+        out.push_block(&name.to_le_bytes(), 8 - name.leading_zeros() as usize / 8);
     }
 
     pub(super) fn block(&self, block: Block) -> u32 {
@@ -135,7 +134,9 @@ impl Numbering<'_> {
             }
             for op in block.ops(module) {
                 self.results(op);
-                op.regions(module).iter().for_each(|&region| inner.push(region));
+                for &region in op.regions(module) {
+                    inner.push(region);
+                }
             }
         }
     }
@@ -147,9 +148,8 @@ impl Numbering<'_> {
         let prefixed = |name: Name| Some(name.checked_mul(1 << 24)? | Name::from_le_bytes(*b"arg\0\0\0\0\0"));
         let short = if is_argument { digits(number).and_then(prefixed) } else { digits(number) };
         short.unwrap_or_else(|| {
-            let mut text = if is_argument { b"arg".to_vec() } else { Vec::new() };
-            push_decimal(&mut text, number.into());
-            self.names.intern(&text)
+            let prefix = if is_argument { "arg" } else { "" };
+            self.names.intern(format!("{prefix}{number}").as_bytes())
         })
     }
 
@@ -180,10 +180,10 @@ impl Numbering<'_> {
             return;
         }
         for (result, index) in results.iter().zip(0..) {
-            self.buffer.clear();
+            self.buffer.truncate(0);
             self.names.write_name(&mut self.buffer, name);
             self.buffer.push(b'#');
-            push_decimal(&mut self.buffer, index);
+            self.buffer.push_decimal(index);
             self.names.values[result.slot()] = self.names.intern(&self.buffer);
         }
     }
@@ -191,7 +191,7 @@ impl Numbering<'_> {
     /// `word`, made a valid name that no visible value has.
     fn unique_word(&mut self) -> Name {
         let (word, text) = (self.word.as_bytes(), &mut self.buffer);
-        text.clear();
+        text.truncate(0);
         let is_numbered = |text: &[u8]| text.first().is_some_and(u8::is_ascii_digit);
         if is_numbered(word.strip_prefix(b"arg").unwrap_or(word)) {
             text.push(b'_');
@@ -208,7 +208,7 @@ impl Numbering<'_> {
             }
             text.truncate(stem);
             text.push(b'_');
-            push_decimal(text, self.next.conflict.into());
+            text.push_decimal(self.next.conflict.into());
             self.next.conflict += 1;
         }
     }

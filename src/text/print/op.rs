@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::alias::Item;
-use super::snippet::Snippet;
+use super::output::{Output, Snippet};
 use super::{Printer, RegionStyle};
 use crate::ir::{Attribute, DYNAMIC, Module, NamedAttribute, Op, OpDefinition, Value};
 use crate::text::Syntax;
@@ -29,7 +29,7 @@ impl<'m> Kind<'m> {
     }
 
     #[inline]
-    fn write_name(&self, out: &mut Vec<u8>, dialect: &str) {
+    fn write_name(&self, out: &mut Output, dialect: &str) {
         let is_inside = !dialect.is_empty() && self.name.as_bytes().get(dialect.len()) == Some(&b'.');
         let rest = is_inside.then(|| self.name.strip_prefix(dialect)).flatten();
         match rest.map(|rest| &rest[1..]).filter(|short| !short.contains('.')) {

@@ -3,7 +3,6 @@
 use std::io;
 
 use super::alias::Item;
-use super::snippet::append;
 use super::{Printer, Sink};
 use crate::ir::{Block, Op, Region, Traits, Value};
 use crate::text::MAX_REGION_DEPTH;
@@ -71,9 +70,9 @@ impl Printer<'_> {
         const BLANK_LINE: [u8; 32] = *b"\n                               ";
         // The indentation stops growing where no text can nest, which keeps the output linear.
         let len = 1 + 2 * self.depth.min(MAX_REGION_DEPTH);
-        append(&mut self.out, BLANK_LINE, len);
-        if let Some(rest @ 1..) = len.checked_sub(BLANK_LINE.len()) {
-            self.out.resize(self.out.len() + rest, b' ');
+        self.out.push_block(&BLANK_LINE, len.min(BLANK_LINE.len()));
+        for done in (BLANK_LINE.len()..len).step_by(32) {
+            self.out.push_block(&[b' '; 32], (len - done).min(32));
         }
         self
     }
@@ -100,7 +99,7 @@ impl Printer<'_> {
                     {
                         if self.out.len() >= CHUNK {
                             sink(&self.out)?;
-                            self.out.clear();
+                            self.out.truncate(0);
                         }
                         inner = self.newline().op(op);
                         next = op.next(self.module);
