@@ -6,9 +6,9 @@ use std::error::Error;
 use std::hint::black_box;
 use std::time::Instant;
 
-use loopwright::text::PrintOptions;
 use loopwright::ir::Values;
 use loopwright::scf::{self, ForOp};
+use loopwright::text::PrintOptions;
 use loopwright::transform::{Passes, Pipeline, unroll};
 use loopwright::{Context, Module, Rewriter, Source, arith};
 

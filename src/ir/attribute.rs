@@ -252,7 +252,9 @@ pub fn zero_extend(value: i64, width: u32) -> u64 {
 
 /// `bits`, wrapped or sign-extended to `width`, as a dense attribute stores them.
 pub(crate) fn stored_bytes(bits: u64, width: u32) -> impl Iterator<Item = u8> {
-    (0..width.max(1)).step_by(8).map(move |low| zero_extend(bits as i64 >> low.min(63), width - low) as u8)
+    (0..width.max(1))
+        .step_by(8)
+        .map(move |low| zero_extend(bits as i64 >> low.min(63), width - low) as u8)
 }
 
 impl Module {

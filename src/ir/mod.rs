@@ -29,10 +29,10 @@ mod verify;
 mod walk;
 
 pub use affine::{AffineExpr, AffineMap, AffineOperator, IntegerSet};
+pub(crate) use attribute::stored_bytes;
 pub use attribute::{
     Attribute, AttributeKind, Identifier, NamedAttribute, sign_extend, zero_extend,
 };
-pub(crate) use attribute::stored_bytes;
 pub use block::{Block, Region};
 pub use construct::{InsertPoint, OpState};
 pub use context::{Context, OpName};

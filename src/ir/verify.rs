@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 use super::arena::NONE;
 use super::value::ARGUMENT;
 use super::{
-    Attribute, Block, Dominance, Location, Module, Op, OpDefinition, SymbolTables, Traits, Value, Verdict,
+    Attribute, Block, Dominance, Location, Module, Op, OpDefinition, SymbolTables, Traits, Value,
+    Verdict,
 };
 
 /// An op that breaks a rule.
@@ -121,7 +122,8 @@ impl Scopes {
         let order = |op: u32| module.op_contents[op as usize].order;
         // Nearly every use follows its definition in one block, or is inside an op that does.
         let follows = |user: Op| {
-            module.ops[user.0.slot].block == home && (is_argument || order(data.owner) < order(user.0.slot))
+            module.ops[user.0.slot].block == home
+                && (is_argument || order(data.owner) < order(user.0.slot))
         };
         if follows(op) {
             return Ok(());
@@ -133,7 +135,11 @@ impl Scopes {
         if self.open.last().is_some_and(|innermost| depth < innermost.visible_from) {
             return Err("is defined outside a region that is isolated from above");
         }
-        if follows(user) || self.dominance.reaches(module, value, user) { Ok(()) } else { Err(NOT_DOMINATED) }
+        if follows(user) || self.dominance.reaches(module, value, user) {
+            Ok(())
+        } else {
+            Err(NOT_DOMINATED)
+        }
     }
 }
 
@@ -195,7 +201,9 @@ fn verify_counts(module: &Module, op: Op, definition: &OpDefinition) -> Verdict 
 
 #[inline]
 fn verify_properties(module: &Module, op: Op, definition: &OpDefinition) -> Verdict {
-    if op.properties(module) == Attribute::EMPTY && !definition.properties.iter().any(|known| known.required) {
+    if op.properties(module) == Attribute::EMPTY
+        && !definition.properties.iter().any(|known| known.required)
+    {
         return Ok(());
     }
     let Some(entries) = op.properties(module).as_dictionary(module) else {

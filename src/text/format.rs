@@ -111,7 +111,8 @@ impl Format {
             if compiler.eat("(") { compiler.optional() } else { compiler.element() }?;
         }
         compiler.format.check_coverage()?;
-        compiler.format.pieces = [true, false].map(|is_bare| compiler.format.cut_into_pieces(is_bare));
+        compiler.format.pieces =
+            [true, false].map(|is_bare| compiler.format.cut_into_pieces(is_bare));
         Ok(compiler.format)
     }
 

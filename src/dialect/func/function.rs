@@ -1,6 +1,5 @@
 //! `func.func` and `func.return`.
 
-
 use crate::dialect::builtin::{
     VISIBILITY, expect_dialect_names, is_string, is_unit, verify_symbol,
 };

@@ -49,7 +49,10 @@ impl Groups {
 
 impl Parser<'_> {
     pub(super) fn formatted(&mut self, format: &Format, op: &mut ParsedOp) -> Parsed<()> {
-        let mut groups = Groups { operands: Grouped::new(Operand { name: 0, number: 0, at: 0 }), types: Grouped::new(Type::INDEX) };
+        let mut groups = Groups {
+            operands: Grouped::new(Operand { name: 0, number: 0, at: 0 }),
+            types: Grouped::new(Type::INDEX),
+        };
         let mut steps = format.steps.iter();
         while let Some(step) = steps.next() {
             match step.element {
@@ -135,7 +138,9 @@ impl Parser<'_> {
                         (Size::One, &[ty]) => groups.types.single[group] = ty,
                         (Size::One, _) => {
                             let name = format.groups[group].name;
-                            return Err(self.error_at(at, format!("expected one type for '{name}'")));
+                            return Err(
+                                self.error_at(at, format!("expected one type for '{name}'"))
+                            );
                         }
                         _ => types.iter().for_each(|&ty| groups.types.push(group, ty)),
                     }
@@ -207,7 +212,9 @@ impl Parser<'_> {
         for (index, group) in format.groups.iter().enumerate() {
             let mut ty = match group.types {
                 TypeSource::Written if group.size == Size::One => read.types.single[index],
-                TypeSource::Group(other) if format.groups[other].size == Size::One => read.types.single[other],
+                TypeSource::Group(other) if format.groups[other].size == Size::One => {
+                    read.types.single[other]
+                }
                 TypeSource::Fixed(ty) => ty,
                 TypeSource::Property(name) => self.property_type(op, name)?,
                 TypeSource::Written | TypeSource::Group(_) => {
@@ -237,7 +244,13 @@ impl Parser<'_> {
     }
 
     /// Resolves a group whose types are a list.
-    fn resolve_listed(&mut self, format: &Format, index: usize, op: &mut ParsedOp, read: &Groups) -> Parsed<()> {
+    fn resolve_listed(
+        &mut self,
+        format: &Format,
+        index: usize,
+        op: &mut ParsedOp,
+        read: &Groups,
+    ) -> Parsed<()> {
         let group = &format.groups[index];
         let source = if let TypeSource::Group(other) = group.types { other } else { index };
         let mut types = Types::new();

@@ -219,7 +219,9 @@ impl<'a> Parser<'a> {
     #[inline]
     pub(super) fn leading_bytes(&self) -> (u128, usize) {
         const ONES: u128 = u128::MAX / 0xff;
-        let Some(&bytes) = self.text.as_bytes()[self.cursor.at..].first_chunk() else { return (0, 0) };
+        let Some(&bytes) = self.text.as_bytes()[self.cursor.at..].first_chunk() else {
+            return (0, 0);
+        };
         let bytes = u128::from_le_bytes(bytes);
         let is_low = bytes.wrapping_sub(ONES * u128::from(b'.')) & !bytes & (ONES * 0x80);
         let before_first = (is_low.wrapping_sub(1) & !is_low) >> if is_low == 0 { 0 } else { 7 };

@@ -89,7 +89,9 @@ impl Parser<'_> {
             let (at, attribute) = (self.cursor.at, self.dialect_attribute(None)?);
             match attribute.kind(&self.module).clone() {
                 AttributeKind::Location(location) => Ok(location),
-                AttributeKind::Opaque(text, None) => Ok(self.module.intern_location(LocationKind::Opaque(text))),
+                AttributeKind::Opaque(text, None) => {
+                    Ok(self.module.intern_location(LocationKind::Opaque(text)))
+                }
                 _ => Err(self.error_at(at, "expected a location")),
             }
         } else if self.at("\"") {

@@ -12,9 +12,9 @@ use crate::ir::{
     Attribute, Block, DYNAMIC, Location, NamedAttribute, OpDefinition, OpName, OpState, Region,
     Shape, Traits, Type,
 };
+use crate::text::Spelling;
 use crate::text::format::SEGMENT_SIZES;
 use crate::text::syntax::Compiled;
-use crate::text::Spelling;
 
 /// The op that is being read. It dereferences to its [`OpState`], whose `operands`, `result_types`
 /// and `successors` custom syntax fills in.
@@ -103,7 +103,8 @@ impl<'a> Parser<'a> {
     fn custom_name(&mut self) -> Parsed<OpName> {
         let (key, len) = self.leading_bytes();
         let folded = (key as u64 ^ (key >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let (slot, dialect) = ((folded >> (64 - RECENT_NAMES.ilog2())) as usize, self.default_dialect);
+        let (slot, dialect) =
+            ((folded >> (64 - RECENT_NAMES.ilog2())) as usize, self.default_dialect);
         if let Some(recent) = self.recent_names[slot]
             && recent.text == key
             && self.byte(self.cursor.at + len) != b'$'
@@ -257,7 +258,8 @@ impl<'a> Parser<'a> {
         }
         let module = &mut self.module;
         let spellings = self.syntaxes[op.name.index()].map_or(&[][..], |syntax| &syntax.spellings);
-        let defaults = definition.properties().iter().filter_map(|known| Some((known.name, known.default?)));
+        let defaults =
+            definition.properties().iter().filter_map(|known| Some((known.name, known.default?)));
         if !spellings.is_empty() || defaults.clone().next().is_some() {
             op.named.retain(|(name, value)| {
                 let spelling = spellings.iter().find(|(known, _)| *known == name.as_str(module));
@@ -286,7 +288,9 @@ impl<'a> Parser<'a> {
             for (name, value) in SmallVec::<[NamedAttribute; 4]>::from_slice(entries) {
                 let text = name.as_str(&self.module);
                 let text = if text == "operand_segment_sizes" { SEGMENT_SIZES } else { text };
-                let Some(property) = definition.properties().iter().find(|known| known.name == text) else {
+                let Some(property) =
+                    definition.properties().iter().find(|known| known.name == text)
+                else {
                     discardable.extend(keeps_others.then_some((name, value)));
                     continue;
                 };
@@ -294,7 +298,11 @@ impl<'a> Parser<'a> {
                 match op.named.iter().find(|(set, _)| *set == name) {
                     None => op.named.push((name, value)),
                     Some(&(_, earlier)) if earlier == value => {}
-                    Some(_) => return Err(self.op_error(op, &format!("has two values for '{}'", property.name))),
+                    Some(_) => {
+                        return Err(
+                            self.op_error(op, &format!("has two values for '{}'", property.name))
+                        );
+                    }
                 }
             }
         }

@@ -221,7 +221,8 @@ impl<'a> Parser<'a> {
     pub(super) fn define(&mut self, name: Operand, first: Value, count: u32) -> Parsed<()> {
         let scope = self.scopes.open.last().expect("a scope is open").0;
         let definition = Definition { first, count, scope };
-        let ((key, place), Scopes { page_numbers, pages, .. }) = (page_of(name.name), &mut self.scopes);
+        let ((key, place), Scopes { page_numbers, pages, .. }) =
+            (page_of(name.name), &mut self.scopes);
         let page = *page_numbers.entry(key).or_insert_with(|| {
             pages.push([None; 11]);
             pages.len() as u32 - 1

@@ -78,7 +78,9 @@ impl Printer<'_> {
         match *ty.shape(module).unwrap_or_default() {
             [0, ..] => return self.text(">"),
             // Indices into a shape of rank 0.
-            [count, 0] => self.text("[").separated(0..count, |printer, _| printer.text("[]")).text("]"),
+            [count, 0] => {
+                self.text("[").separated(0..count, |printer, _| printer.text("[]")).text("]")
+            }
             [1, ..] => self.elements(indices, false),
             // One number alone would stand for a single index, so equal ones are written out.
             ref shape => {

@@ -22,7 +22,10 @@ enum Action {
     OperandType(usize),
     ResultType(usize),
     /// Skips `len` pieces unless `anchor` is present.
-    Optional { len: usize, anchor: Element },
+    Optional {
+        len: usize,
+        anchor: Element,
+    },
     Other(Element),
 }
 
@@ -49,7 +52,11 @@ impl Format {
         let mut lead = Vec::new();
         let flush = |lead: &mut Vec<u8>, action, pieces: &mut Vec<Piece>| {
             let (whole, rest) = lead.as_chunks::<{ Snippet::ROOM }>();
-            pieces.extend(whole.iter().map(|text| Piece { lead: Snippet::new(text), action: Action::Nothing }));
+            pieces.extend(
+                whole
+                    .iter()
+                    .map(|text| Piece { lead: Snippet::new(text), action: Action::Nothing }),
+            );
             pieces.push(Piece { lead: Snippet::new(rest), action });
             lead.clear();
         };
@@ -78,10 +85,13 @@ impl Format {
 
     fn action(&self, element: Element) -> Action {
         let results = self.operand_groups;
-        let is_fixed = |first, last| self.groups[first..=last].iter().all(|group| group.size == Size::One);
+        let is_fixed =
+            |first, last| self.groups[first..=last].iter().all(|group| group.size == Size::One);
         match element {
             Element::Operands(group) if is_fixed(0, group) => Action::Operand(group),
-            Element::Types(group) if group < results && is_fixed(0, group) => Action::OperandType(group),
+            Element::Types(group) if group < results && is_fixed(0, group) => {
+                Action::OperandType(group)
+            }
             Element::Types(group) if group >= results && is_fixed(results, group) => {
                 Action::ResultType(group - results)
             }
@@ -100,7 +110,9 @@ impl Format {
 
     fn is_present(&self, module: &Module, op: Op, element: &Element) -> bool {
         match *element {
-            Element::Operands(group) | Element::Types(group) => !self.values(module, op, group).is_empty(),
+            Element::Operands(group) | Element::Types(group) => {
+                !self.values(module, op, group).is_empty()
+            }
             Element::Property(name, _) | Element::Mixed { property: name, .. } => {
                 op.property(module, name).is_some()
             }

@@ -11,9 +11,9 @@ mod elements;
 mod format;
 mod names;
 mod op;
+mod output;
 mod region;
 mod resource;
-mod output;
 mod types;
 
 use std::io;

@@ -59,7 +59,7 @@ impl ValueNames {
     /// Names every value of `module`.
     pub fn new(module: &Module) -> Self {
         let is_generic = module.verify().is_err();
-Self::number(module, &Kind::table(module, is_generic), is_generic)
+        Self::number(module, &Kind::table(module, is_generic), is_generic)
     }
 
     /// The name of `value`, such as `%3`, `%arg0` or `%0#1`.
@@ -145,7 +145,8 @@ impl Numbering<'_> {
     fn numbered(&mut self, is_argument: bool) -> Name {
         let counter = if is_argument { &mut self.next.argument } else { &mut self.next.value };
         let number = std::mem::replace(counter, *counter + 1);
-        let prefixed = |name: Name| Some(name.checked_mul(1 << 24)? | Name::from_le_bytes(*b"arg\0\0\0\0\0"));
+        let prefixed =
+            |name: Name| Some(name.checked_mul(1 << 24)? | Name::from_le_bytes(*b"arg\0\0\0\0\0"));
         let short = if is_argument { digits(number).and_then(prefixed) } else { digits(number) };
         short.unwrap_or_else(|| {
             let prefix = if is_argument { "arg" } else { "" };

@@ -23,14 +23,19 @@ impl<'m> Kind<'m> {
         let definitions = if is_generic { &[] } else { module.context().definitions() };
         let kind = |definition: &'m OpDefinition| {
             let name = definition.name();
-            Some(Self { syntax: definition.hook()?, name, snippet: Snippet::if_short(name.as_bytes()) })
+            Some(Self {
+                syntax: definition.hook()?,
+                name,
+                snippet: Snippet::if_short(name.as_bytes()),
+            })
         };
         definitions.iter().map(kind).collect()
     }
 
     #[inline]
     fn write_name(&self, out: &mut Output, dialect: &str) {
-        let is_inside = !dialect.is_empty() && self.name.as_bytes().get(dialect.len()) == Some(&b'.');
+        let is_inside =
+            !dialect.is_empty() && self.name.as_bytes().get(dialect.len()) == Some(&b'.');
         let rest = is_inside.then(|| self.name.strip_prefix(dialect)).flatten();
         match rest.map(|rest| &rest[1..]).filter(|short| !short.contains('.')) {
             None if !self.snippet.is_empty() => self.snippet.write(out),
@@ -59,14 +64,14 @@ impl Printer<'_> {
             results => self.result_groups(results),
         }
         let kind = self.kinds.get(op.op_name(module).index()).and_then(Option::as_ref);
-        let syntax = kind.inspect(|kind| kind.write_name(&mut self.out, self.default_dialect)).map(|kind| kind.syntax);
+        let syntax = kind
+            .inspect(|kind| kind.write_name(&mut self.out, self.default_dialect))
+            .map(|kind| kind.syntax);
         match syntax {
-            Some(syntax) => {
-                match syntax.compiled() {
-                    Compiled::Format(format) => self.formatted(format, op),
-                    Compiled::Written(_, print) => print(self, op),
-                }
-            }
+            Some(syntax) => match syntax.compiled() {
+                Compiled::Format(format) => self.formatted(format, op),
+                Compiled::Written(_, print) => print(self, op),
+            },
             None if self.is_collecting => self.mark_generic_op(op),
             None => self.generic_op(op),
         }

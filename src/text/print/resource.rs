@@ -12,9 +12,15 @@ impl Printer<'_> {
         }
         // Another dialect's text may refer to any blob.
         let keeps_all = module.opaque_texts().any(|text| text.contains("dense_resource"));
-        let used = self.used_resources.iter().filter(|_| !keeps_all).map(|name| ResourceKey::builtin(name.as_str(module)));
+        let used = self
+            .used_resources
+            .iter()
+            .filter(|_| !keeps_all)
+            .map(|name| ResourceKey::builtin(name.as_str(module)));
         let used = used.filter_map(|key| module.extras.resources.get_key_value(&key));
-        let others = module.resources().filter(|(key, _)| keeps_all || **key != ResourceKey::builtin(&key.name));
+        let others = module
+            .resources()
+            .filter(|(key, _)| keeps_all || **key != ResourceKey::builtin(&key.name));
         let mut all: Vec<_> = used.chain(others).collect();
         if all.is_empty() {
             return;

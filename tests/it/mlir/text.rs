@@ -48,9 +48,14 @@ fn floats_are_rounded_and_printed_alike() {
     assert_same(kinds.flat_map(|kind| {
         seeds(256).map(|seed| {
             let mut random = Rng::with_seed(seed);
-            let bits = if kind.width() <= 8 { seed } else { random.u64(..) } << (64 - kind.width()) >> (64 - kind.width());
-            let value = f64::from(random.u8(..)) / 16.0 * random.choice([2_f64, 10.0]).unwrap().powi(random.i32(-12..12));
-            format!("\"t.op\"() {{a = {bits:#x} : {0}, b = {value:.17e} : {0}}} : () -> ()", kind.name())
+            let bits = if kind.width() <= 8 { seed } else { random.u64(..) } << (64 - kind.width())
+                >> (64 - kind.width());
+            let value = f64::from(random.u8(..)) / 16.0
+                * random.choice([2_f64, 10.0]).unwrap().powi(random.i32(-12..12));
+            format!(
+                "\"t.op\"() {{a = {bits:#x} : {0}, b = {value:.17e} : {0}}} : () -> ()",
+                kind.name()
+            )
         })
     }));
 }

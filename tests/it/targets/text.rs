@@ -53,7 +53,8 @@ fn tokens(text: &str) -> Vec<&str> {
     let next = || {
         let first = rest.chars().next()?;
         let continues = |c: char| is_word(c) && !(first.is_ascii_digit() && c == 'x');
-        let len = if is_word(first) { rest.find(|c| !continues(c)) } else { Some(first.len_utf8()) };
+        let len =
+            if is_word(first) { rest.find(|c| !continues(c)) } else { Some(first.len_utf8()) };
         let token;
         (token, rest) = rest.split_at(len.unwrap_or(rest.len()));
         Some(token)
@@ -63,10 +64,18 @@ fn tokens(text: &str) -> Vec<&str> {
 
 /// Most changes keep a token's kind, so that the text gets as far as the verifier.
 fn change(text: &str, bytes: &mut Unstructured<'_>) -> String {
-    let mut pieces = if below(bytes, 6) == 0 { text.split_inclusive('\n').collect() } else { tokens(text) };
+    let mut pieces =
+        if below(bytes, 6) == 0 { text.split_inclusive('\n').collect() } else { tokens(text) };
     let solid: Vec<_> = (0..pieces.len()).filter(|&at| !pieces[at].trim().is_empty()).collect();
-    let (Some(at), Some(other)) = (pick(bytes, &solid), pick(bytes, &solid)) else { return text.into() };
-    let kind = |piece: &str| piece.chars().next().map(|c| (c.is_ascii_digit().then_some('0').unwrap_or(c), piece.contains('.')));
+    let (Some(at), Some(other)) = (pick(bytes, &solid), pick(bytes, &solid)) else {
+        return text.into();
+    };
+    let kind = |piece: &str| {
+        piece
+            .chars()
+            .next()
+            .map(|c| (c.is_ascii_digit().then_some('0').unwrap_or(c), piece.contains('.')))
+    };
     let near = pieces[at.saturating_sub(400)..].iter().take(800).copied();
     let alike: Vec<_> = near.filter(|piece| kind(piece) == kind(pieces[at])).collect();
     match below(bytes, 12) {
@@ -75,7 +84,8 @@ fn change(text: &str, bytes: &mut Unstructured<'_>) -> String {
         2 => pieces.swap(at, other),
         3 if below(bytes, 4) == 0 => pieces.truncate(at),
         3 | 4 => {
-            let fragments: Vec<_> = FRAGMENTS.lines().filter(|line| !line.starts_with(' ')).collect();
+            let fragments: Vec<_> =
+                FRAGMENTS.lines().filter(|line| !line.starts_with(' ')).collect();
             pieces[at] = pick(bytes, &fragments).unwrap_or_default();
         }
         5 => {
@@ -127,7 +137,8 @@ fn run(module: &Module) {
     let mut interpreter = Interpreter::new(module, Options::default());
     interpreter.limits = Limits { fuel: 20_000, call_depth: 100, memory: 1 << 22, trace: 1 << 20 };
     for function in module.find::<FuncOp>().filter(|function| !function.is_declaration(module)) {
-        let arguments = function.input_types(module).iter().map(|&ty| Datum::parse(module, ty, "1"));
+        let arguments =
+            function.input_types(module).iter().map(|&ty| Datum::parse(module, ty, "1"));
         if let Ok(arguments) = arguments.collect::<Result<Vec<_>, _>>() {
             interpreter.run(*function, &arguments, Memory::default());
         }

@@ -53,9 +53,12 @@ fn regions([open, close]: [&str; 2], core: &str, depth: usize) -> String {
 #[test]
 fn the_deepest_text_fits_a_small_stack() {
     on_small_stack(|| {
-        let deepest = NESTS.map(|(around, parts)| holding(&around.join(&nest(parts, MAX_NESTING - 3))));
+        let deepest =
+            NESTS.map(|(around, parts)| holding(&around.join(&nest(parts, MAX_NESTING - 3))));
         for kind in REGIONS {
-            let module = loopwright::parse(&regions(kind, &deepest.join("\n"), MAX_REGION_DEPTH - 1)).unwrap();
+            let module =
+                loopwright::parse(&regions(kind, &deepest.join("\n"), MAX_REGION_DEPTH - 1))
+                    .unwrap();
             let printed = module.display(LOCATED).to_string();
             assert_eq!(loopwright::parse(&printed).unwrap().ops().count(), module.ops().count());
         }
@@ -66,7 +69,8 @@ fn the_deepest_text_fits_a_small_stack() {
 fn deeper_text_is_refused() {
     on_small_stack(|| {
         let deep_regions = REGIONS.map(|kind| regions(kind, "", MAX_REGION_DEPTH + 1));
-        let deep_attributes = NESTS.map(|(around, parts)| holding(&around.join(&nest(parts, 50_000))));
+        let deep_attributes =
+            NESTS.map(|(around, parts)| holding(&around.join(&nest(parts, 50_000))));
         let literal = holding(&format!("dense<{}> : tensor<i1>", nest(["[", "1", "]"], 50_000)));
         let chain = (1..1000).map(|link| format!("#a{link} = [#a{}]\n", link - 1));
         let chain = format!("#a0 = 1\n{}", chain.collect::<String>());
@@ -81,7 +85,8 @@ fn deeper_text_is_refused() {
 #[test]
 fn what_would_be_huge_is_refused() {
     let doublings = (1..60).map(|link| format!("!t{link} = tuple<!t{0}, !t{0}>\n", link - 1));
-    let error = loopwright::parse(&format!("!t0 = i1\n{}", doublings.collect::<String>())).unwrap_err();
+    let error =
+        loopwright::parse(&format!("!t0 = i1\n{}", doublings.collect::<String>())).unwrap_err();
     assert!(error.message.ends_with("is too long when written out"), "{error}");
     let error = loopwright::parse(&holding("1 : i16777215")).unwrap_err();
     assert!(error.message.contains("limit of 65536 bits"), "{error}");
@@ -93,7 +98,8 @@ fn what_would_be_huge_is_refused() {
 fn what_only_the_api_can_nest_is_printed() {
     on_small_stack(|| {
         let mut module = Module::default();
-        let (mut block, mut attribute, mut location) = (module.body(), Attribute::UNIT, Location::UNKNOWN);
+        let (mut block, mut attribute, mut location) =
+            (module.body(), Attribute::UNIT, Location::UNKNOWN);
         let mut ty = Type::I1;
         for _ in 0..10_000 {
             attribute = module.array_attr(&[attribute]);
@@ -103,7 +109,10 @@ fn what_only_the_api_can_nest_is_printed() {
             let region = b.op("t.op").regions(1).build().region(b, 0);
             block = b.append_block(region, &[]);
         }
-        Builder::new(&mut module, InsertPoint::End(block), location).op("t.op").attribute("a", attribute).value(ty);
+        Builder::new(&mut module, InsertPoint::End(block), location)
+            .op("t.op")
+            .attribute("a", attribute)
+            .value(ty);
         let printed = module.display(LOCATED).to_string();
         assert_eq!(printed.matches("\"t.op\"").count(), 10_001);
         assert_eq!(printed.matches("<<nested too deeply>>").count(), 3);

@@ -5,15 +5,19 @@ pub mod tables;
 mod user_syntax;
 
 use expect_test::expect;
-use loopwright::ir::{AffineExpr, InsertPoint, Location, LocationKind, Resource, ResourceKey, Type};
+use loopwright::ir::{
+    AffineExpr, InsertPoint, Location, LocationKind, Resource, ResourceKey, Type,
+};
 use loopwright::text::{PrintOptions, Syntax};
 use loopwright::{Builder, Context, Module, Source, arith, builtin, cf, func, scf};
 
 use crate::support::{seeded_bytes, seeds};
 use crate::targets::text::{self as target, SAMPLES};
 
-const GENERIC: PrintOptions = PrintOptions { generic: true, debug_info: false, assume_verified: false };
-const LOCATED: PrintOptions = PrintOptions { generic: false, debug_info: true, assume_verified: false };
+const GENERIC: PrintOptions =
+    PrintOptions { generic: true, debug_info: false, assume_verified: false };
+const LOCATED: PrintOptions =
+    PrintOptions { generic: false, debug_info: true, assume_verified: false };
 
 fn reprint(text: &str) -> String {
     loopwright::parse(text).unwrap().to_string()
@@ -38,7 +42,9 @@ fn files_read_alike_however_they_are_saved() {
     for sample in SAMPLES {
         let commented = sample.replace('\n', " // größe ✓\n\n");
         let crlf = format!("\u{feff}{}", commented.replace('\n', "\r\n"));
-        for saved in [&crlf, &commented.replace('\n', "\r"), &sample.replace("  ", "\t"), sample.trim_end()] {
+        for saved in
+            [&crlf, &commented.replace('\n', "\r"), &sample.replace("  ", "\t"), sample.trim_end()]
+        {
             assert_eq!(reprint(saved), sample);
         }
     }
@@ -57,7 +63,8 @@ fn errors_show_their_line() {
     let text = "\"a.b\"() : () -> ()\r\n// -----\r\n\r\n\t\"é\"() {a = } : () -> ()\r\n// -----\n\
                 func.return loc(\"elsewhere\":9:9)";
     let parts = Source::new("a.mlir", text).split();
-    let results: Vec<_> = parts.iter().map(|part| part.parse(&Context::default()).map(drop)).collect();
+    let results: Vec<_> =
+        parts.iter().map(|part| part.parse(&Context::default()).map(drop)).collect();
     assert_eq!(results[0], Ok(()));
     let shown = |index: usize| results[index].clone().unwrap_err().to_string();
     assert_eq!(
@@ -84,11 +91,13 @@ fn locations_are_read_built_and_printed() {
                   #argument = loc("a.c":1:2 to :5)"#;
     let mut module = loopwright::parse(&format!("#argument2 = loc(\"b.c\":3:4)\n{text}")).unwrap();
     let entry = func::FuncOp::named(&module, "f").unwrap().entry(&module).unwrap();
-    let (argument, call) = (entry.argument(&module, 0).location(&module), entry.terminator(&module).location(&module));
+    let (argument, call) =
+        (entry.argument(&module, 0).location(&module), entry.terminator(&module).location(&module));
     assert!(matches!(*call.kind(&module), LocationKind::CallSite { .. }));
     let named = module.named_location("x", argument);
     let fused = module.fused_location(&[named, Location::UNKNOWN, call, named], None);
-    expect![[r#"loc(fused["x"("a.c":1:2 to :5), callsite("g" at "b.c":3:4)])"#]].assert_eq(&fused.display(&module).to_string());
+    expect![[r#"loc(fused["x"("a.c":1:2 to :5), callsite("g" at "b.c":3:4)])"#]]
+        .assert_eq(&fused.display(&module).to_string());
 }
 
 #[test]
@@ -105,7 +114,8 @@ fn aliases_that_another_dialect_names_are_kept() {
         module {
           "my.op"() {a = #my.wrap<#inner>, b = #map1, c = distinct[7]<>} : () -> ()
         }
-    "##]].assert_eq(&reprint(text));
+    "##]]
+    .assert_eq(&reprint(text));
     assert_eq!(reprint(&reprint(text)), reprint(text));
 }
 
@@ -125,14 +135,16 @@ fn a_terminator_with_attributes_is_not_left_out() {
 #[test]
 fn parts_are_displayed_with_the_names_of_the_whole() {
     let module = loopwright::parse(SAMPLES[0]).unwrap();
-    let (outer, branch) = (module.find::<scf::ForOp>().next().unwrap(), module.find::<scf::IfOp>().next().unwrap());
+    let (outer, branch) =
+        (module.find::<scf::ForOp>().next().unwrap(), module.find::<scf::IfOp>().next().unwrap());
     assert_eq!(outer.result(&module, 1).display(&module).to_string(), "%0#1");
     expect![[r#"
         %5 = scf.if %arg2 -> (f32) {
           scf.yield %arg4 : f32
         } else {
           scf.yield %cst_0 : f32
-        }"#]].assert_eq(&branch.display(&module).to_string());
+        }"#]]
+    .assert_eq(&branch.display(&module).to_string());
 }
 
 #[test]
@@ -144,7 +156,8 @@ fn an_invalid_module_is_printed_in_generic_form() {
         "builtin.module"() ({
           "scf.for"() : () -> ()
         }) : () -> ()
-    "#]].assert_eq(&module.to_string());
+    "#]]
+    .assert_eq(&module.to_string());
 }
 
 #[test]
@@ -200,7 +213,8 @@ fn builders_make_valid_functions_and_branches() {
             return %3 : i8
           }
         }
-    "#]].assert_eq(&module.to_string());
+    "#]]
+    .assert_eq(&module.to_string());
 }
 
 #[test]
@@ -212,13 +226,19 @@ fn simplifying_an_affine_expression_keeps_its_value() {
             AffineExpr::Constant(number) => Some(*number),
             AffineExpr::Dim(index) => Some(POINT[*index as usize]),
             AffineExpr::Symbol(index) => Some(POINT[2 + *index as usize]),
-            AffineExpr::Binary(operator, both) => operator.checked(value(&both[0])?, value(&both[1])?),
+            AffineExpr::Binary(operator, both) => {
+                operator.checked(value(&both[0])?, value(&both[1])?)
+            }
         }
     }
-    assert_eq!([FloorDiv, CeilDiv, Mod].map(|operator| operator.checked(-7, 2)), [-4, -3, 1].map(Some));
+    assert_eq!(
+        [FloorDiv, CeilDiv, Mod].map(|operator| operator.checked(-7, 2)),
+        [-4, -3, 1].map(Some)
+    );
     for seed in seeds(300) {
         let mut random = fastrand::Rng::with_seed(seed);
-        let mut pool: Vec<_> = (0..2).flat_map(|index| [AffineExpr::Dim(index), AffineExpr::Symbol(index)]).collect();
+        let mut pool: Vec<_> =
+            (0..2).flat_map(|index| [AffineExpr::Dim(index), AffineExpr::Symbol(index)]).collect();
         pool.extend([-4, -2, -1, 0, 1, 2, 4].map(AffineExpr::from));
         for _ in 0..30 {
             let operator = random.choice([Add, Add, Mul, Mod, FloorDiv, CeilDiv]).unwrap();
@@ -245,7 +265,8 @@ fn cut_and_garbled_text_is_refused_or_survives() {
     let mut valid = 0;
     for seed in seeds(4000) {
         let mut random = fastrand::Rng::with_seed(seed);
-        let [mut bytes, other] = [(); 2].map(|()| random.choice(&lines).unwrap().clone().into_bytes());
+        let [mut bytes, other] =
+            [(); 2].map(|()| random.choice(&lines).unwrap().clone().into_bytes());
         let (at, from) = (random.usize(..bytes.len()), random.usize(..other.len()));
         match random.u8(..8) {
             0 => bytes.truncate(at),

@@ -36,10 +36,13 @@ impl Table {
             Ok(module) => {
                 let text = module.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
                 let inner = text.replacen(&format!("module {{ {before}"), "", 1);
-                let inner = inner.strip_suffix(&format!("{after} }}")).filter(|_| !after.is_empty());
+                let inner =
+                    inner.strip_suffix(&format!("{after} }}")).filter(|_| !after.is_empty());
                 inner.unwrap_or(&text).into()
             }
-            Err(error) => format!("error at {}: {}", error.column as usize - before.len(), error.message),
+            Err(error) => {
+                format!("error at {}: {}", error.column as usize - before.len(), error.message)
+            }
         }
     }
 

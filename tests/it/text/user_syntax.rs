@@ -4,7 +4,8 @@ use loopwright::ir::{OpDefinition, Property, Type};
 use loopwright::text::{Enumeration, Spelling, Syntax};
 use loopwright::{Context, Diagnostic, Source};
 
-static MODES: Enumeration = Enumeration::flags("demo.mode", &["read", "write"], ", ").with_all("both");
+static MODES: Enumeration =
+    Enumeration::flags("demo.mode", &["read", "write"], ", ").with_all("both");
 
 fn reprint(op: &str) -> Result<String, Diagnostic> {
     let syntax = Syntax::format(
@@ -17,7 +18,8 @@ fn reprint(op: &str) -> Result<String, Diagnostic> {
     .spell("lazy", Spelling::Unit)
     .named(&["item", "rest"]);
     let any = |name| Property::optional(name, |_, _| true);
-    let properties = [any("order"), any("at"), any("lazy"), any("mode").with_default("#demo.mode<none>")];
+    let properties =
+        [any("order"), any("at"), any("lazy"), any("mode").with_default("#demo.mode<none>")];
     let definition = OpDefinition::new("demo.pick").operand_segments(3).results(1..).with(syntax);
     let mut context = Context::default();
     context.register(properties.into_iter().fold(definition, OpDefinition::property));
@@ -34,7 +36,8 @@ fn one_declaration_parses_and_prints() {
     ] {
         assert_eq!(reprint(op).unwrap(), op);
     }
-    let printed = |mode| reprint(&format!("demo.pick up %0#0[] mode<{mode}> : vector<4xf32>")).unwrap();
+    let printed =
+        |mode| reprint(&format!("demo.pick up %0#0[] mode<{mode}> : vector<4xf32>")).unwrap();
     assert!(printed("write,read").contains("mode<both>"));
     assert!(!printed("none").contains("mode"));
 }
@@ -43,8 +46,14 @@ fn one_declaration_parses_and_prints() {
 fn faults_in_the_text_are_explained() {
     for (op, message) in [
         ("demo.pick left %0#0[]", "expected one of up, down, but found 'left'"),
-        ("demo.pick up %0#0[] mode<run>", "expected one of none, read, write, both, but found 'run'"),
-        ("demo.pick up %0#1[] : index", "'demo.pick' op cannot take the type of 'item' from 'index'"),
+        (
+            "demo.pick up %0#0[] mode<run>",
+            "expected one of none, read, write, both, but found 'run'",
+        ),
+        (
+            "demo.pick up %0#1[] : index",
+            "'demo.pick' op cannot take the type of 'item' from 'index'",
+        ),
     ] {
         assert_eq!(reprint(op).unwrap_err().message, message);
     }
