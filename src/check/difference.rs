@@ -179,16 +179,13 @@ impl Comparison<'_> {
             let Some(view) = argument.as_view() else { continue };
             let differs =
                 |mismatch| Difference::Value(Place::Argument(parameter.position), mismatch);
-            let Some((old, was_defined)) = memories[0].cells(view.buffer) else { continue };
-            let (new, is_defined) =
-                memories[1].cells(view.buffer).ok_or_else(|| differs(Mismatch::Freed))?;
-            self.has_observed |= was_defined.contains(&true);
-            let refines = |cell: &usize| {
-                let before = was_defined[*cell].then_some(old[*cell]);
-                self.refines(parameter.kind, before, is_defined[*cell].then_some(new[*cell]))
-            };
-            if (old, was_defined) != (new, is_defined)
-                && let Some(cell) = (0..old.len()).find(|cell| !refines(cell))
+            let Some(count) = memories[0].cell_count(view.buffer) else { continue };
+            memories[1].cell_count(view.buffer).ok_or_else(|| differs(Mismatch::Freed))?;
+            let read = |side: usize, cell| memories[side].read(view.buffer, cell).ok().flatten();
+            self.has_observed |= (0..count).any(|cell| read(0, cell).is_some());
+            let refines = |&cell: &usize| self.refines(parameter.kind, read(0, cell), read(1, cell));
+            if !memories[0].is_same_in(memories[1], view.buffer)
+                && let Some(cell) = (0..count).find(|cell| !refines(cell))
             {
                 self.views(parameter.kind, [view, view], memories).map_err(differs)?;
                 // Another argument may hold the cell, and then says more.

@@ -62,15 +62,21 @@ pub(super) struct Counter {
     pub(super) target: u32,
 }
 
+/// The registers of `scalar = object[indices]`, or of the reverse.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Element<Indices> {
+    pub(super) scalar: u32,
+    pub(super) object: u32,
+    pub(super) indices: Indices,
+}
+
 /// Each `u32` is a scalar register, unless its name says that it is an object, a `target`
 /// instruction, or an index into one of the tables of [`Code`].
 #[derive(Clone, Copy, Debug)]
 #[repr(u8)]
 pub(super) enum Instruction {
-    Move {
-        to: u32,
-        from: u32,
-    },
+    /// Only `a` is read.
+    Move(Binary),
     MoveObject {
         to: Register,
         from: Register,
@@ -97,55 +103,28 @@ pub(super) enum Instruction {
     SubF32(Binary),
     MulF32(Binary),
     DivF32(Binary),
+    /// `a * b + c` with the addend `c` first. Floats are rounded twice.
+    MulAdd64(u32, Binary),
+    MulAddF64(u32, Binary),
+    MulAddF32(u32, Binary),
     Compare(Test, Binary),
     /// Any operation; the operands that it lacks repeat the first.
-    Apply {
-        arity: u8,
-        to: u32,
-        operands: [u32; 3],
-        operation: u32,
-    },
-    Select {
-        condition: u32,
-        choice: Binary,
-    },
-    CompareSelect {
-        test: Test,
-        lhs: u32,
-        rhs: u32,
-        choice: Binary,
-    },
+    Apply { arity: u8, to: u32, operands: [u32; 3], operation: u32 },
+    /// `a` if the condition holds, and otherwise `b`.
+    Select(u32, Binary),
+    SelectIfEqual([u32; 2], Binary),
+    SelectIfLessS([u32; 2], Binary),
+    SelectIfLessU([u32; 2], Binary),
 
-    Load1 {
-        to: u32,
-        object: u32,
-        indices: [u32; 1],
-    },
-    Load2 {
-        to: u32,
-        object: u32,
-        indices: [u32; 2],
-    },
-    Load {
-        to: u32,
-        object: u32,
-        list: u32,
-    },
-    Store1 {
-        from: u32,
-        object: u32,
-        indices: [u32; 1],
-    },
-    Store2 {
-        from: u32,
-        object: u32,
-        indices: [u32; 2],
-    },
-    Store {
-        from: u32,
-        object: u32,
-        list: u32,
-    },
+    Load1(Element<[u32; 1]>),
+    Load2(Element<[u32; 2]>),
+    Load3(Element<[u32; 3]>),
+    /// The indices are one of the code's lists.
+    Load(Element<u32>),
+    Store1(Element<[u32; 1]>),
+    Store2(Element<[u32; 2]>),
+    Store3(Element<[u32; 3]>),
+    Store(Element<u32>),
 
     Jump {
         target: u32,
@@ -238,9 +217,11 @@ impl Instruction {
             | MulF32(it)
             | DivF32(it)
             | Compare(_, it) => Some(&mut it.to),
-            Select { choice, .. } | CompareSelect { choice, .. } => Some(&mut choice.to),
-            Move { to, .. } | Apply { to, .. } => Some(to),
-            Load1 { to, .. } | Load2 { to, .. } | Load { to, .. } => Some(to),
+            Move(it) | MulAdd64(_, it) | MulAddF64(_, it) | MulAddF32(_, it) => Some(&mut it.to),
+            Select(_, it) | SelectIfEqual(_, it) | SelectIfLessS(_, it) | SelectIfLessU(_, it) => Some(&mut it.to),
+            Apply { to, .. } => Some(to),
+            Load1(Element { scalar, .. }) | Load2(Element { scalar, .. }) | Load3(Element { scalar, .. })
+            | Load(Element { scalar, .. }) => Some(scalar),
             _ => None,
         }
     }

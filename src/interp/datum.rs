@@ -168,7 +168,7 @@ impl Array {
 
 impl View {
     /// The cell of the element at `indices`. Whether the buffer has it is checked on access.
-    #[inline(always)]
+    #[inline]
     pub fn locate(&self, indices: &[i64]) -> Result<usize, Fault> {
         check_bounds(indices, &self.sizes)?;
         let Some(strides) = self.strides.get(..indices.len()) else { return Err(wrong_rank()) };
@@ -184,7 +184,7 @@ impl View {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn check_bounds(indices: &[i64], sizes: &[i64]) -> Result<(), Fault> {
     if indices.len() != sizes.len() {
         return Err(wrong_rank());

@@ -2,13 +2,16 @@
 
 use smallvec::SmallVec;
 
-use super::code::{Action, Binary, Instruction, Ports, append};
+use super::code::{Action, Binary, Element, Instruction, Ports, append};
 use super::datum::admits;
 use super::{
-    Datum, Fault, Function, Looseness, Operation, Register, Registers, Results, ScalarKind, Step,
+    Fault, Function, Looseness, Operation, Register, Registers, Results, ScalarKind, Step,
     Test, Translator,
 };
 use crate::ir::{Effect, Type, Value};
+
+type Maker<Indices> = fn(Element<Indices>) -> Instruction;
+type ByRank = (Maker<[u32; 1]>, Maker<[u32; 2]>, Maker<[u32; 3]>, Maker<u32>);
 
 impl<'m> Translator<'m> {
     /// Emits a call of `function`, from the current op's operands to its results.
@@ -102,7 +105,7 @@ impl<'m> Translator<'m> {
             (F::DivF, F32) => Some(I::DivF32(binary)),
             (F::Compare(test), _) => Some(I::Compare(test, binary)),
             (F::ResizeS, input) if input.width() <= operation.output.width() => {
-                Some(I::Move { to, from: binary.a })
+                Some(I::Move(binary))
             }
             _ => None,
         };
@@ -115,61 +118,89 @@ impl<'m> Translator<'m> {
         self.emit(instruction);
     }
 
+    /// Emits the current op, which has one scalar result, as `operation` of its operands.
+    #[inline]
+    pub fn compute(&mut self, operation: Operation) {
+        use Instruction as I;
+        let (module, op) = (self.module, self.op);
+        let mut operands = [Register(0); 3];
+        for (register, &value) in operands.iter_mut().zip(op.operands(module)) {
+            *register = self.register(value);
+        }
+        let result = self.register(op.result(module, 0));
+        self.apply(operation, result, &operands[..op.operands(module).len()]);
+        let (fuse, product, sum): (fn(u32, Binary) -> I, _, _) = match *self.code.instructions {
+            [.., I::Mul64(product), I::Add64(sum)] => (I::MulAdd64, product, sum),
+            [.., I::MulF64(product), I::AddF64(sum)] => (I::MulAddF64, product, sum),
+            [.., I::MulF32(product), I::AddF32(sum)] => (I::MulAddF32, product, sum),
+            _ => return,
+        };
+        if [sum.a, sum.b].contains(&product.to)
+            && self.code.instructions.len() > self.fence + 1
+            && self.is_only_read_here(Register(product.to))
+        {
+            self.retract(2);
+            let addend = if sum.a == product.to { sum.b } else { sum.a };
+            self.emit(fuse(addend, Binary { to: sum.to, ..product }));
+        }
+    }
+
+    fn retract(&mut self, count: usize) {
+        self.code.ops.truncate(self.code.ops.len() - count);
+        self.code.instructions.truncate(self.code.ops.len());
+    }
+
     /// Emits `result = if condition { chosen[0] } else { chosen[1] }`, on scalars.
     pub fn select(&mut self, result: Value, condition: Value, chosen: [Value; 2]) {
         let [to, a, b] = [result, chosen[0], chosen[1]].map(|value| self.register(value).0);
         let (condition, choice) = (self.register(condition), Binary { to, a, b });
-        let instruction = match self.take_comparison(condition) {
-            Some((test, lhs, rhs)) => Instruction::CompareSelect { test, lhs, rhs, choice },
-            None => Instruction::Select { condition: condition.0, choice },
+        let Some((test, lhs, rhs)) = self.take_comparison(condition) else {
+            return self.emit(Instruction::Select(condition.0, choice));
         };
-        self.emit(instruction);
+        // A test that has two of the three answers is the opposite of the one that has the third.
+        let answers = [Test::LESS, Test::EQUAL, Test::GREATER].map(|it| test.includes(it));
+        let is_opposite = answers.iter().filter(|&&it| it).count() == 2;
+        let choice = if is_opposite { Binary { to, a: b, b: a } } else { choice };
+        let if_less = match test.includes(Test::UNSIGNED) {
+            true => Instruction::SelectIfLessU,
+            false => Instruction::SelectIfLessS,
+        };
+        self.emit(match answers.map(|answer| answer != is_opposite) {
+            [true, false, false] => if_less([lhs, rhs], choice),
+            [false, false, true] => if_less([rhs, lhs], choice),
+            [false, true, false] => Instruction::SelectIfEqual([lhs, rhs], choice),
+            [true, ..] => Instruction::SelectIfEqual([lhs, lhs], choice),
+            [false, ..] => if_less([lhs, lhs], choice),
+        });
     }
 
     /// Emits `result = source[indices]`, from a memref, vector or tensor of scalars.
     pub fn load(&mut self, result: Value, source: Value, indices: &[Value]) -> Result<(), Fault> {
-        let (to, object, indices) = self.access(result, source, indices)?;
-        let instruction = match *indices {
-            [i] => Instruction::Load1 { to, object, indices: [i.0] },
-            [i, j] => Instruction::Load2 { to, object, indices: [i.0, j.0] },
-            _ => Instruction::Load { to, object, list: append(&mut self.code.lists, indices) },
-        };
-        self.emit(instruction);
-        Ok(())
+        use Instruction::{Load, Load1, Load2, Load3};
+        self.access(result, source, indices, (Load1, Load2, Load3, Load))
     }
 
     /// Emits `memref[indices] = value`, into a memref of scalars.
     pub fn store(&mut self, value: Value, memref: Value, indices: &[Value]) -> Result<(), Fault> {
-        let (from, object, indices) = self.access(value, memref, indices)?;
-        let instruction = match *indices {
-            [i] => Instruction::Store1 { from, object, indices: [i.0] },
-            [i, j] => Instruction::Store2 { from, object, indices: [i.0, j.0] },
-            _ => Instruction::Store { from, object, list: append(&mut self.code.lists, indices) },
-        };
-        self.emit(instruction);
-        Ok(())
+        use Instruction::{Store, Store1, Store2, Store3};
+        self.access(value, memref, indices, (Store1, Store2, Store3, Store))
     }
 
-    fn access(
-        &mut self,
-        element: Value,
-        whole: Value,
-        indices: &[Value],
-    ) -> Result<(u32, u32, Registers), Fault> {
+    fn access(&mut self, element: Value, whole: Value, indices: &[Value], by_rank: ByRank) -> Result<(), Fault> {
         let (element, whole) = (self.register(element), self.register(whole));
         let indices: Registers = indices.iter().map(|&index| self.register(index)).collect();
         if element.is_object() || !whole.is_object() || indices.iter().any(|it| it.is_object()) {
             return Err(Fault::unsupported("the elements are not scalars"));
         }
-        Ok((element.0, whole.index() as u32, indices))
-    }
-
-    /// Emits the definition of the current op's results as poison.
-    pub fn poison(&mut self) {
-        self.evaluate(|step| {
-            let types = step.op().result_types(step.module());
-            types.map(|ty| step.poison(ty)).collect::<Result<Vec<Datum>, _>>()
-        });
+        let (scalar, object) = (element.0, whole.index() as u32);
+        let instruction = match *indices {
+            [i] => by_rank.0(Element { scalar, object, indices: [i.0] }),
+            [i, j] => by_rank.1(Element { scalar, object, indices: [i.0, j.0] }),
+            [i, j, k] => by_rank.2(Element { scalar, object, indices: [i.0, j.0, k.0] }),
+            _ => by_rank.3(Element { scalar, object, indices: append(&mut self.code.lists, indices) }),
+        };
+        self.emit(instruction);
+        Ok(())
     }
 
     /// Checks that each of `targets` is held as the value beside it in `sources` is.
@@ -226,7 +257,7 @@ impl<'m> Translator<'m> {
     fn copy(&mut self, to: Register, from: Register) {
         self.emit(match to.is_object() {
             true => Instruction::MoveObject { to, from },
-            false => Instruction::Move { to: to.0, from: from.0 },
+            false => Instruction::Move(Binary { to: to.0, a: from.0, b: from.0 }),
         });
     }
 
@@ -246,8 +277,7 @@ impl<'m> Translator<'m> {
             return None;
         };
         (to == condition.0 && self.is_only_read_here(condition)).then(|| {
-            self.code.instructions.pop();
-            self.code.ops.pop();
+            self.retract(1);
             (test, a, b)
         })
     }

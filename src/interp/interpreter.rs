@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::code::{Callee, Code, Ports};
 use super::control::has_body;
-use super::machine::{Pause, execute};
+use super::machine::{Pause, SMALL, execute};
 use super::state::State;
-use super::step::Window;
 use super::unknown::callee_name;
+use super::window::{Object, Window};
 use super::{
     Datum, Fault, Limit, Limits, Memory, Options, Run, Scalar, ScalarKind, Step, Stop, Translator,
     View,
@@ -25,15 +25,20 @@ pub struct Interpreter<'m> {
     /// By the functions' numbers.
     codes: Vec<Option<Code<'m>>>,
     stack: Stack,
+    /// All false between runs, and kept so that a run costs nothing for the size of the module.
+    is_visited: Vec<bool>,
 }
 
 /// The calls in progress, and their registers end to end.
 #[derive(Default)]
 struct Stack {
     frames: Vec<Frame>,
+    /// With room for [`SMALL`] registers in the innermost frame, and junk after its own.
     scalars: Vec<u64>,
     poison: Vec<bool>,
-    objects: Vec<Datum>,
+    /// How many of the scalars belong to frames.
+    scalar_count: usize,
+    objects: Vec<Object>,
     /// The arguments or results that are being passed.
     passed: Vec<Datum>,
 }
@@ -61,18 +66,17 @@ impl Stack {
     fn truncate(&mut self, depth: usize) {
         if let Some(&Frame { first_scalar, first_object, .. }) = self.frames.get(depth) {
             self.frames.truncate(depth);
-            self.scalars.truncate(first_scalar);
-            self.poison.truncate(first_scalar);
+            self.scalar_count = first_scalar;
             self.objects.truncate(first_object);
         }
     }
 
     fn bytes(&self) -> usize {
-        size_of_val(&*self.scalars) + self.poison.len() + size_of_val(&*self.objects)
+        self.scalar_count * (size_of::<u64>() + size_of::<bool>()) + size_of_val(&*self.objects)
     }
 
     fn array_bytes(&self) -> usize {
-        let share = |datum: &Datum| match datum {
+        let share = |object: &Object| match &object.datum {
             Datum::Array(array) => array.elements.len() / Arc::strong_count(array),
             _ => 0,
         };
@@ -89,7 +93,7 @@ impl<'m> Interpreter<'m> {
             seed: 0,
             translator,
             codes: Vec::new(),
-            stack: Stack::default(),
+            stack: Stack::default(), is_visited: Vec::new(),
         }
     }
 
@@ -105,7 +109,8 @@ impl<'m> Interpreter<'m> {
         let Translator { module, options, .. } = self.translator;
         let mut state = State::new(options, self.limits, self.seed, memory);
         if options.record_blocks {
-            state.is_visited = vec![false; Block::slot_count(module)];
+            state.is_visited = std::mem::take(&mut self.is_visited);
+            state.is_visited.resize(Block::slot_count(module), false);
         }
         let outcome = self.call_entry(entry, arguments, &mut state).map_err(|fault| {
             let reached = self.stack.frames.last().and_then(|frame| {
@@ -116,6 +121,9 @@ impl<'m> Interpreter<'m> {
         });
         self.stack.truncate(0);
         state.finish_observing();
+        state.blocks.iter().for_each(|block| state.is_visited[block.slot()] = false);
+        self.is_visited = std::mem::take(&mut state.is_visited);
+        state.globals.sort_unstable_by_key(|op, _| op.slot());
         Run {
             outcome,
             steps: self.limits.fuel - state.fuel,
@@ -134,8 +142,8 @@ impl<'m> Interpreter<'m> {
     /// The buffer, in the memory of `run`, of the global that `op` defines. One that the run never
     /// used is added with its first contents. The seed must still be that of the run.
     pub fn global(&self, run: &mut Run, op: Op) -> Result<View, Fault> {
-        if let Some((_, view)) = run.globals.iter().find(|(used, _)| *used == op) {
-            return Ok(view.clone());
+        if let Ok(used) = run.globals.binary_search_by_key(&op.slot(), |(op, _)| op.slot()) {
+            return Ok(run.globals[used].1.clone());
         }
         let memory = std::mem::take(&mut run.memory);
         let limits = Limits { fuel: u64::MAX, ..self.limits };
@@ -188,11 +196,15 @@ impl<'m> Interpreter<'m> {
         }
         state.pay(code.cost)?;
         state.handle(code.scalars.len() / 16)?;
-        let (first_scalar, first_object) = (stack.scalars.len(), stack.objects.len());
+        let (first_scalar, first_object) = (stack.scalar_count, stack.objects.len());
         stack.frames.push(Frame { function, at: 0, call: 0, first_scalar, first_object });
-        stack.scalars.extend_from_slice(&code.scalars);
-        stack.poison.resize(stack.scalars.len(), false);
-        stack.objects.resize(first_object + code.object_count as usize, Datum::Poison);
+        stack.scalar_count += code.scalars.len();
+        let room = stack.scalars.len().max(stack.scalar_count).max(first_scalar + SMALL);
+        stack.scalars.resize(room, 0);
+        stack.poison.resize(room, false);
+        stack.scalars[first_scalar..stack.scalar_count].copy_from_slice(&code.scalars);
+        stack.poison[first_scalar..stack.scalar_count].fill(false);
+        stack.objects.resize(first_object + code.object_count as usize, Object::EMPTY);
         state.call_depth += 1;
         let (mut window, passed) = stack.window();
         for (&parameter, argument) in code.parameters.iter().zip(passed.drain(..)) {
@@ -208,7 +220,11 @@ impl<'m> Interpreter<'m> {
             let depth = self.stack.frames.len() - 1;
             let frame = self.stack.frames[depth];
             let code = translated(&self.codes, frame);
-            let execute = if state.is_careful { execute::<true> } else { execute::<false> };
+            let execute = match (state.is_careful, code.scalars.len() <= SMALL) {
+                (true, _) => execute::<true, false>,
+                (false, true) => execute::<false, true>,
+                (false, false) => execute::<false, false>,
+            };
             let (at, pause) = execute(module, code, frame.at, self.stack.window().0, state);
             self.stack.frames[depth].at = at;
             match pause? {

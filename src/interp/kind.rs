@@ -3,7 +3,7 @@
 use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
 use rustc_apfloat::{Float, FloatConvert, Round};
 
-use crate::ir::{FloatKind, Module, Type, TypeKind, sign_extend};
+use crate::ir::{FloatKind, Module, Type, TypeKind};
 
 /// How to read the 64 bits of a scalar. Unlike a [`Type`], it means the same in every module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -62,7 +62,7 @@ impl ScalarKind {
     }
 
     /// How many bits count.
-    #[inline]
+    #[inline(always)]
     pub fn width(self) -> u32 {
         match self {
             Self::Int(width) => width.into(),
@@ -79,11 +79,12 @@ impl ScalarKind {
     }
 
     /// The scalar that has the low bits of `bits`.
-    #[inline]
+    #[inline(always)]
     pub fn wrap(self, bits: u64) -> u64 {
+        let spare = 64 - self.width();
         match self {
-            Self::Int(width) => sign_extend(bits as i64, width.into()) as u64,
-            _ => bits & (u64::MAX >> (64 - self.width())),
+            Self::Int(_) => ((bits << spare) as i64 >> spare) as u64,
+            _ => bits << spare >> spare,
         }
     }
 
@@ -101,18 +102,18 @@ impl ScalarKind {
     }
 
     /// The exact value of a float.
-    #[inline]
+    #[inline(always)]
     pub fn to_f64(self, bits: u64) -> f64 {
         match self {
             Self::F16 => widen_half(bits),
             Self::BF16 => f32::from_bits((bits as u32) << 16).into(),
-            Self::F32 => f32::from_bits(bits as u32).into(),
+            Self::F32 => f32::from_bits(bits as u32) as f64,
             _ => f64::from_bits(bits),
         }
     }
 
     /// The float nearest to `value`.
-    #[inline]
+    #[inline(always)]
     pub fn nearest(self, value: f64) -> u64 {
         match self {
             Self::F64 => value.to_bits(),

@@ -9,6 +9,8 @@ pub(super) struct LastUses {
     /// For each value looked at, whether it must stay in its register.
     is_kept: FxHashMap<Value, bool>,
     pinned: FxHashSet<Value>,
+    /// The ops that run at most one of their regions.
+    choices: FxHashSet<Op>,
     /// For a value and a block around a use: the last op in it that holds uses, and how many.
     last: FxHashMap<(Value, Block), (Op, u32)>,
 }
@@ -18,10 +20,13 @@ impl LastUses {
         self.pinned.insert(value);
     }
 
+    pub(super) fn note_choice(&mut self, op: Op) {
+        self.choices.insert(op);
+    }
+
     /// Whether nothing reads `value` after `user`, until it is defined again.
     ///
-    /// `repeated` is the innermost op around `user` whose blocks may run more than once. Any op
-    /// nearer than that runs at most one of its regions.
+    /// `repeated` is the innermost op around `user` whose blocks may run more than once.
     pub(super) fn is_last(
         &mut self,
         module: &Module,
@@ -36,7 +41,9 @@ impl LastUses {
         let home = value.parent_block(module);
         for op in user.ancestors(module).take_while(|&op| op != repeated) {
             let Some(block) = op.parent_block(module) else { break };
-            let is_last = |&(last, count): &(Op, u32)| last == op && (op != user || count == 1);
+            let is_last = |&(last, count): &(Op, u32)| {
+                last == op && (count == 1 || (op != user && self.runs_one_block(module, op)))
+            };
             if !is_alone && !self.last.get(&(value, block)).is_some_and(is_last) {
                 return false;
             }
@@ -45,6 +52,13 @@ impl LastUses {
             }
         }
         false
+    }
+
+    fn runs_one_block(&self, module: &Module, op: Op) -> bool {
+        match op.regions(module) {
+            [only] => only.single_block(module).is_some(),
+            _ => self.choices.contains(&op),
+        }
     }
 
     /// Records the uses of `value`, and returns whether one is in another block of its region.

@@ -1,13 +1,24 @@
 //! Buffers, in which each cell holds a scalar or poison.
+//!
+//! A cell is one word: its scalar xor [`RARE`], or zero for poison. So a fresh buffer is untouched
+//! zero pages, and an access touches one cache line. The cells that hold `RARE` itself are listed.
+
+use rustc_hash::FxHashSet;
 
 use super::{Array, Fault, Limit, Limits, Scalar, ScalarKind, View, element_count};
 use crate::ir::{AttributeKind, DYNAMIC, Module, Shape, Type, TypeKind};
+
+const RARE: u64 = 0xfff5_c3a9_6e1b_47d2;
 
 /// One allocation. No two allocations of a run have the same handle, even after one is freed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Buffer {
     slot: u32,
     generation: u32,
+}
+
+impl Buffer {
+    pub(super) const NONE: Self = Self { slot: u32::MAX, generation: 0 };
 }
 
 /// Where a buffer lives, which decides how it ends.
@@ -28,9 +39,9 @@ struct Slot {
     generation: u32,
     storage: Storage,
     kind: ScalarKind,
-    bits: Vec<u64>,
-    /// Apart from `bits`, and false for poison, so that a fresh buffer is untouched zero pages.
-    defined: Vec<bool>,
+    cells: Vec<u64>,
+    /// Of the cells that are zero, those that are not poison.
+    rare: FxHashSet<usize>,
 }
 
 /// All the buffers of a run. Fill one with the arguments' buffers, and clone it for a second run.
@@ -52,16 +63,18 @@ impl Memory {
     }
 
     /// Makes a buffer whose cells hold `bits`.
-    pub(crate) fn add_cells(&mut self, kind: ScalarKind, bits: Vec<u64>) -> Buffer {
+    pub(crate) fn add_cells(&mut self, kind: ScalarKind, mut bits: Vec<u64>) -> Buffer {
         self.bytes += footprint(bits.len());
-        let defined = vec![true; bits.len()];
-        self.slots.push(Slot { generation: 0, storage: Storage::Heap, kind, bits, defined });
+        let rare = (0..bits.len()).filter(|&cell| bits[cell] == RARE).collect();
+        bits.iter_mut().for_each(|bits| *bits ^= RARE);
+        self.slots.push(Slot { generation: 0, storage: Storage::Heap, kind, cells: bits, rare });
         Buffer { slot: self.slots.len() as u32 - 1, generation: 0 }
     }
 
-    /// The bits of a live buffer's cells, and which of them are not poison.
-    pub(crate) fn cells(&self, buffer: Buffer) -> Option<(&[u64], &[bool])> {
-        self.slot(buffer).ok().map(|slot| (&*slot.bits, &*slot.defined))
+    /// A quick test that `buffer` is live here and in `other`, with the same bits in every cell.
+    pub(crate) fn is_same_in(&self, other: &Self, buffer: Buffer) -> bool {
+        let [ours, theirs] = [self, other].map(|it| it.slot(buffer).ok());
+        ours.zip(theirs).is_some_and(|(a, b)| a.cells == b.cells && a.rare == b.rare)
     }
 
     /// The elements of `view`, with every NaN made the same one.
@@ -79,33 +92,62 @@ impl Memory {
     }
 
     /// What one cell holds.
-    #[inline(always)]
+    #[inline]
     pub fn read(&self, buffer: Buffer, cell: usize) -> Result<Scalar, Fault> {
         let slot = self.slot(buffer)?;
-        match (slot.bits.get(cell), slot.defined.get(cell)) {
-            (Some(&bits), Some(&defined)) => Ok(defined.then_some(bits)),
-            _ => Err(outside()),
-        }
+        let word = *slot.cells.get(cell).ok_or_else(outside)?;
+        Ok((word != 0 || slot.rare.contains(&cell)).then_some(word ^ RARE))
     }
 
     /// Sets one cell.
-    #[inline(always)]
+    #[inline]
     pub fn write(&mut self, buffer: Buffer, cell: usize, value: Scalar) -> Result<(), Fault> {
         if self.slot(buffer)?.storage == Storage::Constant {
             return Err(Fault::undefined("a constant is written"));
         }
         let slot = &mut self.slots[buffer.slot as usize];
-        let (Some(bits), Some(defined)) = (slot.bits.get_mut(cell), slot.defined.get_mut(cell))
-        else {
-            return Err(outside());
-        };
-        (*bits, *defined) = (value.unwrap_or(0), value.is_some());
+        *slot.cells.get_mut(cell).ok_or_else(outside)? = value.map_or(0, |bits| bits ^ RARE);
+        match value {
+            Some(RARE) => _ = slot.rare.insert(cell),
+            None if !slot.rare.is_empty() => _ = slot.rare.remove(&cell),
+            _ => {}
+        }
         Ok(())
+    }
+
+    /// [`read`](Self::read), where nothing is out of the ordinary.
+    #[inline(always)]
+    pub(super) fn quick_read(&self, buffer: Buffer, cell: usize) -> Option<u64> {
+        match self.slots.get(buffer.slot as usize) {
+            Some(Slot { generation, cells, .. })
+                if *generation == buffer.generation && cell < cells.len() && cells[cell] != 0 =>
+            {
+                Some(cells[cell] ^ RARE)
+            }
+            _ => None,
+        }
+    }
+
+    /// [`write`](Self::write), where nothing is out of the ordinary. Returns whether it wrote.
+    #[inline(always)]
+    pub(super) fn quick_write(&mut self, buffer: Buffer, cell: usize, bits: u64) -> bool {
+        match self.slots.get_mut(buffer.slot as usize) {
+            Some(Slot { generation, cells, storage, .. })
+                if *generation == buffer.generation
+                    && !matches!(storage, Storage::Constant)
+                    && cell < cells.len()
+                    && bits != RARE =>
+            {
+                cells[cell] = bits ^ RARE;
+                true
+            }
+            _ => false,
+        }
     }
 
     /// How many cells a buffer has; `None` once it is freed.
     pub fn cell_count(&self, buffer: Buffer) -> Option<usize> {
-        Some(self.slot(buffer).ok()?.bits.len())
+        Some(self.slot(buffer).ok()?.cells.len())
     }
 
     /// Where a buffer lives; `None` once it is freed.
@@ -113,7 +155,7 @@ impl Memory {
         Some(self.slot(buffer).ok()?.storage)
     }
 
-    #[inline(always)]
+    #[inline]
     fn slot(&self, buffer: Buffer) -> Result<&Slot, Fault> {
         match self.slots.get(buffer.slot as usize) {
             Some(slot) if slot.generation == buffer.generation => Ok(slot),
@@ -141,10 +183,10 @@ impl Memory {
         }
         self.bytes = bytes;
         let kind = ScalarKind::of(module, ty);
-        let (bits, defined) = (vec![0; cells], vec![false; cells]);
+        let (cells, rare) = (vec![0; cells], FxHashSet::default());
         let slot = self.vacant.pop().unwrap_or(self.slots.len() as u32);
         let generation = self.slots.get(slot as usize).map_or(0, |vacant| vacant.generation);
-        let filled = Slot { generation, storage, kind, bits, defined };
+        let filled = Slot { generation, storage, kind, cells, rare };
         match self.slots.get_mut(slot as usize) {
             Some(vacant) => *vacant = filled,
             None => self.slots.push(filled),
@@ -168,8 +210,8 @@ impl Memory {
     /// Frees a live buffer.
     pub(super) fn free(&mut self, buffer: Buffer) {
         let slot = &mut self.slots[buffer.slot as usize];
-        self.bytes -= footprint(slot.bits.len());
-        (slot.bits, slot.defined) = Default::default();
+        self.bytes -= footprint(slot.cells.len());
+        (slot.cells, slot.rare) = Default::default();
         slot.generation += 1;
         if slot.generation < u32::MAX {
             self.vacant.push(buffer.slot);
@@ -178,7 +220,7 @@ impl Memory {
 }
 
 fn footprint(cells: usize) -> usize {
-    cells.saturating_mul(size_of::<u64>() + size_of::<bool>()).saturating_add(size_of::<Slot>())
+    cells.saturating_mul(size_of::<u64>()).saturating_add(size_of::<Slot>())
 }
 
 #[cold]

@@ -40,6 +40,7 @@ mod step;
 mod translate;
 mod unknown;
 mod watch;
+mod window;
 
 pub use code::{Register, Registers};
 pub use control::{Dimension, Label, Schedule};

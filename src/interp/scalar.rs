@@ -150,6 +150,37 @@ pub enum Function {
 }
 
 impl Function {
+    /// One of the functions that have instructions of their own. The machine calls this with a
+    /// constant function and kind, so that only one arm is left of it.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn basic(self, kind: ScalarKind, a: u64, b: u64) -> Scalar {
+        use Function::*;
+        let spare = 64 - kind.width();
+        Some(match self {
+            Add => kind.wrap(a.wrapping_add(b)),
+            Sub => kind.wrap(a.wrapping_sub(b)),
+            Mul => kind.wrap(a.wrapping_mul(b)),
+            And => a & b,
+            Or => a | b,
+            Xor => a ^ b,
+            Shl | ShrS | ShrU if b >= kind.width() as u64 => return None,
+            Shl => kind.wrap(a << b),
+            ShrS => (a as i64 >> b) as u64,
+            ShrU => kind.wrap(a << spare >> spare >> b),
+            MaxS => (a as i64).max(b as i64) as u64,
+            MaxU => a.max(b),
+            MinS => (a as i64).min(b as i64) as u64,
+            MinU => a.min(b),
+            // An `f64` has over twice the precision of the narrower floats, so for these four
+            // rounding to it first changes nothing.
+            AddF => kind.nearest(kind.to_f64(a) + kind.to_f64(b)),
+            SubF => kind.nearest(kind.to_f64(a) - kind.to_f64(b)),
+            MulF => kind.nearest(kind.to_f64(a) * kind.to_f64(b)),
+            DivF => kind.nearest(kind.to_f64(a) / kind.to_f64(b)),
+            _ => unreachable!("{self:?} is not basic"),
+        })
+    }
+
     /// How the outcome of folding many values with this function depends on their order.
     pub fn order_dependence(self) -> Looseness {
         use Function::*;
@@ -189,7 +220,6 @@ pub struct Operation {
 
 impl Operation {
     /// `function` with operands and a result of one kind, and no promise.
-    #[inline(always)]
     pub const fn new(function: Function, kind: ScalarKind) -> Self {
         Self { function, input: kind, last_input: kind, output: kind, promises: Promises::empty() }
     }
@@ -214,49 +244,23 @@ impl Operation {
 
     #[inline(never)]
     pub(super) fn compute(&self, operands: [u64; 3]) -> Result<Scalar, &'static str> {
-        self.compute_inline(operands)
-    }
-
-    /// The machine calls this on constant operations, so each call shrinks to a few instructions.
-    #[inline(always)]
-    pub(super) fn compute_inline(&self, operands: [u64; 3]) -> Result<Scalar, &'static str> {
         use Function::*;
         let [a, b, _] = operands;
         let (width, output) = (self.input.width(), self.output);
-        let unsigned = |bits: u64| bits & (u64::MAX >> (64 - width));
+        let unsigned = |bits: u64| zero_extend(bits as i64, width);
         let float = |bits: u64| self.input.to_f64(bits);
-        // An `f64` has over twice the precision of the narrower floats, so for the four basic
-        // operations rounding to it first changes nothing.
         let rounded = |value: f64| Some(output.nearest(value));
-        let wrapped = |bits: u64| {
-            let bits = output.wrap(bits);
-            (self.promises.is_empty() || self.keeps_promises(a, b, bits)).then_some(bits)
-        };
+        let is_kept = |&bits: &u64| self.promises.is_empty() || self.keeps_promises(a, b, bits);
+        let wrapped = |bits: u64| Some(output.wrap(bits)).filter(is_kept);
         Ok(match self.function {
-            Add => wrapped(a.wrapping_add(b)),
-            Sub => wrapped(a.wrapping_sub(b)),
-            Mul => wrapped(a.wrapping_mul(b)),
+            Add | Sub | Mul | And | Or | Xor | Shl | ShrS | ShrU | MaxS | MaxU | MinS | MinU
+            | AddF | SubF | MulF | DivF => self.function.basic(output, a, b).filter(is_kept),
             DivS | DivU | CeilDivS | CeilDivU | FloorDivS | RemS | RemU => self.divide(a, b)?,
-            And => Some(a & b),
-            Or => Some(a | b),
-            Xor => Some(a ^ b),
-            Shl | ShrS | ShrU if unsigned(b) >= width.into() => None,
-            Shl => wrapped(a << b),
-            ShrS => wrapped((a as i64 >> b) as u64),
-            ShrU => wrapped(unsigned(a) >> b),
-            MaxS => Some((a as i64).max(b as i64) as u64),
-            MaxU => Some(a.max(b)),
-            MinS => Some((a as i64).min(b as i64) as u64),
-            MinU => Some(a.min(b)),
             Compare(test) => Some(boolean(test.on_ints(a, b))),
             ResizeS => wrapped(a),
             ResizeU => wrapped(unsigned(a)),
             Bitcast => wrapped(self.input.canonical(a)),
             NegF => Some(a ^ 1 << (width - 1)),
-            AddF => rounded(float(a) + float(b)),
-            SubF => rounded(float(a) - float(b)),
-            MulF => rounded(float(a) * float(b)),
-            DivF => rounded(float(a) / float(b)),
             Fma => Some(output.fused_multiply_add(operands)),
             MaximumF => Some(self.extreme(a, b, Ordering::Greater, true)),
             MinimumF => Some(self.extreme(a, b, Ordering::Less, true)),

@@ -7,7 +7,7 @@ use super::fingerprint::hash;
 use super::unknown::made_up;
 use super::watch::Watch;
 use super::{
-    AccessKind, Allocation, Array, Buffer, Datum, Event, Fault, Global, Initial, Limit, Limits,
+    AccessKind, Allocation, Array, Buffer, Event, Fault, Global, Initial, Limit, Limits,
     Looseness, Memory, Options, Scalar, ScalarKind, Storage, View, element_count,
 };
 use crate::ir::{Block, Module, Op, Type};
@@ -34,7 +34,7 @@ pub(super) struct State {
     pub(super) stack: Vec<((u32, u32), Buffer)>,
     pub(super) globals: IndexMap<Op, View, FxBuildHasher>,
     /// The memrefs that unknown ops have returned.
-    pub(super) made_up: FxHashMap<(u64, Type), Datum>,
+    pub(super) made_up: FxHashMap<(u64, Type), View>,
     pub(super) watch: Watch,
     pub(super) looseness: Looseness,
     pub(super) may_have_rounded: bool,
@@ -79,7 +79,10 @@ impl State {
 
     #[inline(always)]
     pub(super) fn pay(&mut self, steps: u32) -> Result<(), Fault> {
-        self.fuel = self.fuel.checked_sub(steps.into()).ok_or(Limit::Fuel)?;
+        if self.fuel < steps as u64 {
+            return Err(Fault::Limit(Limit::Fuel));
+        }
+        self.fuel -= steps as u64;
         Ok(())
     }
 

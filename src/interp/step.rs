@@ -4,46 +4,11 @@ use std::sync::Arc;
 
 use super::code::Ports;
 use super::state::State;
+use super::window::Window;
 use super::{
-    AccessKind, Array, Buffer, Datum, Fault, Looseness, Memory, Register, Scalar, Storage, View,
+    AccessKind, Array, Buffer, Datum, Fault, Looseness, Memory, Scalar, Storage, View,
 };
 use crate::ir::{Attribute, DYNAMIC, Module, Op, Shape, Type};
-
-/// The registers of one call.
-pub(super) struct Window<'a> {
-    pub(super) scalars: &'a mut [u64],
-    /// Beside `scalars`. All false until the run is careful.
-    pub(super) poison: &'a mut [bool],
-    pub(super) objects: &'a mut [Datum],
-}
-
-impl Window<'_> {
-    #[inline]
-    fn scalar(&self, register: Register) -> Scalar {
-        (!register.is_object() && !self.poison[register.index()])
-            .then(|| self.scalars[register.index()])
-    }
-
-    /// What `register` holds. An object is moved out if this is its last use.
-    #[inline]
-    pub(super) fn take(&mut self, register: Register) -> Datum {
-        match register.is_object() {
-            true if register.is_last_use() => std::mem::take(&mut self.objects[register.index()]),
-            true => self.objects[register.index()].clone(),
-            false => self.scalar(register).into(),
-        }
-    }
-
-    #[inline]
-    pub(super) fn set(&mut self, state: &mut State, register: Register, datum: Datum) {
-        let index = register.index();
-        match datum {
-            _ if register.is_object() => self.objects[index] = datum,
-            Datum::Scalar(bits) => (self.scalars[index], self.poison[index]) = (bits, false),
-            _ => (self.poison[index], state.is_careful) = (true, true),
-        }
-    }
-}
 
 /// What the function of a [`Meaning`](super::Meaning::evaluate) sees: its operands by their
 /// numbers, and the memory.
@@ -75,7 +40,7 @@ impl<'a> Step<'a> {
     #[inline]
     pub fn operand(&self, index: usize) -> Datum {
         match self.ports.inputs[index] {
-            object if object.is_object() => self.window.objects[object.index()].clone(),
+            object if object.is_object() => self.window.objects[object.index()].datum.clone(),
             scalar => self.window.scalar(scalar).into(),
         }
     }
@@ -124,7 +89,7 @@ impl<'a> Step<'a> {
             self.reserve(&array.shape)?;
         }
         drop(array);
-        match &mut self.window.objects[self.ports.inputs[index].index()] {
+        match &mut self.window.objects[self.ports.inputs[index].index()].datum {
             Datum::Array(array) => Ok(Arc::make_mut(array)),
             _ => Err(shapeless()),
         }
@@ -275,7 +240,7 @@ impl<'a> Step<'a> {
             return Err(misfit());
         }
         for input in self.ports.inputs.iter().filter(|input| input.is_last_use()) {
-            self.window.objects[input.index()] = Datum::Poison;
+            self.window.take(*input);
         }
         for (&(output, kind), result) in self.ports.outputs.iter().zip(results) {
             let result = match (result, output.is_object()) {

@@ -167,6 +167,14 @@ impl<'m> Translator<'m> {
         self.last_uses.pin(value);
     }
 
+    /// Declares that the current op runs at most one of its blocks, which lets each of them update
+    /// a tensor in place.
+    pub fn note_choice(&mut self) {
+        if self.code.object_count > 0 {
+            self.last_uses.note_choice(self.op);
+        }
+    }
+
     /// Queues the ops of `block`, other than its terminator.
     pub fn inline(&mut self, block: Block) {
         self.agenda.push(Task::Block(block));

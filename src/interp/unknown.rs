@@ -86,7 +86,7 @@ impl Step<'_> {
         self.state.record(size + size_of::<Event>())?;
         let key = hash((&**name, self.state.events.len(), self.state.seed));
         self.state.events.push(Event { op: self.op, name: name.clone(), attributes, operands });
-        self.respond(Some(key))
+        self.respond(Some(key), false)
     }
 
     fn apply_unknown(&mut self, identity: u64) -> Result<(), Fault> {
@@ -111,12 +111,12 @@ impl Step<'_> {
             };
             key = key.zip(part).map(hash);
         }
-        self.respond(key)
+        self.respond(key, true)
     }
 
     /// Overwrites the memrefs that the op may write and defines its results: with what `key` makes
-    /// up, or with poison.
-    fn respond(&mut self, key: Option<u64>) -> Result<(), Fault> {
+    /// up, or with poison. `may_recur` says whether the same key can come again.
+    fn respond(&mut self, key: Option<u64>, may_recur: bool) -> Result<(), Fault> {
         let module = self.module;
         let effects = self.op.own_effects(module);
         for index in 0..self.operand_count() {
@@ -131,7 +131,7 @@ impl Step<'_> {
             }
         }
         let results = self.op.results(module).iter().enumerate().map(|(index, &result)| {
-            let is_fresh = effects.contains(&Effect::Allocate(result));
+            let is_fresh = !may_recur || effects.contains(&Effect::Allocate(result));
             match key {
                 Some(key) => self.make_up(result.ty(module), hash((key, !index)), is_fresh),
                 None => self.poison(result.ty(module)),
@@ -153,13 +153,17 @@ impl Step<'_> {
             return Ok(Array { shape, elements: values.take(count).collect() }.into());
         }
         // Equal calls of a function give one buffer, or merging them would change what aliases.
-        if let Some(known) = self.state.made_up.get(&(key, ty)).filter(|_| !is_fresh) {
-            return Ok(known.clone());
+        let state = &mut *self.state;
+        let is_live = |known: &&View| state.memory.storage(known.buffer).is_some();
+        if let Some(known) = state.made_up.get(&(key, ty)).filter(is_live) {
+            return Ok(known.clone().into());
         }
-        let view = self.state.allocate(module, ty, &shape, Storage::Heap)?;
-        self.state.fill(&view, values)?;
-        self.state.record(size_of::<View>())?;
-        self.state.made_up.insert((key, ty), view.clone().into());
+        let view = state.allocate(module, ty, &shape, Storage::Heap)?;
+        state.fill(&view, values)?;
+        if !is_fresh {
+            state.record(size_of::<View>())?;
+            state.made_up.insert((key, ty), view.clone());
+        }
         Ok(view.into())
     }
 }

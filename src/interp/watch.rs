@@ -49,7 +49,7 @@ impl Watch {
         self.parallel_depth > 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_active(&self) -> bool {
         self.is_in_parallel() || self.options.record_accesses
     }

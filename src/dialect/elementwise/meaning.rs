@@ -30,6 +30,10 @@ impl Row {
             });
             return Ok(());
         }
+        if let [only] = *operations {
+            t.compute(only);
+            return Ok(());
+        }
         let operands: Registers = op.operands(module).iter().map(|&it| t.register(it)).collect();
         for (operation, &result) in operations.into_iter().zip(results) {
             let result = t.register(result);

@@ -64,7 +64,7 @@ elementwise_ops! {
     /// The inverse tangent.
     atan(operand) = float(real!(|x| x.atan()));
     /// The cube root.
-    cbrt(operand) = float(real!(|x| x.cbrt()));
+    cbrt(operand) = float(real!(|x| x.cbrt())).approximate();
     /// Rounds up to a whole number.
     ceil(operand) = float(real!(|x| x.ceil()));
     /// The cosine.
@@ -76,7 +76,7 @@ elementwise_ops! {
     /// 2 to the power `operand`.
     exp2(operand) = float(real!(|x| x.exp2()));
     /// `exp(operand) - 1`.
-    expm1(operand) = float(real!(|x| x.exp_m1()));
+    expm1(operand) = float(real!(|x| x.exp_m1())).approximate();
     /// Rounds down to a whole number.
     floor(operand) = float(real!(|x| x.floor()));
     /// The natural logarithm.

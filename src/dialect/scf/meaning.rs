@@ -57,6 +57,7 @@ fn for_loop(t: &mut Translator<'_>, op: Op) -> Result<(), Fault> {
 fn if_else(t: &mut Translator<'_>, op: Op) -> Result<(), Fault> {
     let (module, view) = (t.module(), IfOp::wrap(op));
     let (otherwise, end) = (t.label(), t.label());
+    t.note_choice();
     t.jump_unless(view.condition(module), otherwise);
     yield_to(t, view.then_block(module), op.results(module));
     t.then(move |t| {
@@ -73,6 +74,7 @@ fn index_switch(t: &mut Translator<'_>, op: Op) -> Result<(), Fault> {
     let (module, view) = (t.module(), IndexSwitchOp::wrap(op));
     let cases: Vec<_> = view.cases(module).iter().map(|&case| (case, t.label())).collect();
     let end = t.label();
+    t.note_choice();
     t.switch(view.selector(module), cases.iter().copied());
     yield_to(t, view.default_block(module), op.results(module));
     for (index, (_, label)) in cases.into_iter().enumerate() {

@@ -238,3 +238,31 @@ fn every_elementwise_op_has_a_case() {
         assert_eq!(cases.iter().any(|case| case.name() == name), is_elementwise, "{name}");
     }
 }
+
+#[test]
+fn a_comparison_gives_the_same_answer_when_fused_with_a_select_or_a_branch() {
+    let choices = [
+        "arith.select %c, %yes, %no : i1",
+        "scf.if %c -> i1 { scf.yield %yes : i1 } else { scf.yield %no : i1 }",
+    ];
+    // With many registers, another copy of the machine runs.
+    let padding: String = (0..300).map(|it| format!("%p{it} = index.constant 1\n")).collect();
+    for case in all_cases().iter().filter(|it| it.name() == "arith.cmpi" && it.inputs[0] == "i3") {
+        for (choice, padding) in choices.iter().flat_map(|it| [(it, ""), (it, &padding)]) {
+            let text = format!(
+                "func.func @f(%a: i3, %b: i3) -> i1 {{
+                   {padding}
+                   %yes = arith.constant true
+                   %no = arith.constant false
+                   %c = {}
+                   %r = {choice}
+                   return %r : i1
+                 }}",
+                case.text
+            );
+            let (rows, expected): (Vec<_>, Vec<_>) = case.run_on_edges().into_iter().unzip();
+            let module = loopwright::parse(&text).unwrap();
+            assert_eq!(run_rows(&module, Options::default(), &rows), expected, "{}", case.text);
+        }
+    }
+}

@@ -72,7 +72,7 @@ fn a_call_of_a_declared_function_is_one_event_whether_direct_or_not() {
 #[test]
 fn arguments_may_alias_and_globals_start_afresh() {
     let module = loopwright::parse(
-        "memref.global \"private\" @used : memref<2xi8> = dense<[1, 2]>
+        "memref.global @used : memref<2xi8> = dense<[1, 2]>
          memref.global \"private\" constant @idle : memref<2xi8> = dense<9>
          func.func @f(%a: memref<2xi8>, %b: memref<2xi8>) -> i8 {
            %c0 = arith.constant 0 : index

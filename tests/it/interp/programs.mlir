@@ -565,3 +565,63 @@ func.func @one() -> i8 {
 // -----
 
 // run module() => ()
+
+// -----
+
+// A later block, or a later combiner, needs the tensor that an earlier one updates.
+// run later_block([1, 2]) => ([9, 2]; [1, 2])
+func.func @later_block(%t: tensor<2xi8>) -> (tensor<2xi8>, tensor<2xi8>) {
+  %c0 = arith.constant 0 : index
+  %c9 = arith.constant 9 : i8
+  %r:2 = scf.execute_region -> (tensor<2xi8>, tensor<2xi8>) {
+    %u = tensor.insert %c9 into %t[%c0] : tensor<2xi8>
+    cf.br ^next
+  ^next:
+    scf.yield %u, %t : tensor<2xi8>, tensor<2xi8>
+  }
+  return %r#0, %r#1 : tensor<2xi8>, tensor<2xi8>
+}
+
+// run later_combiner([1, 2]) => ([3, 6]; [3, 6]) ORDER
+func.func @later_combiner(%t: vector<2xi8>) -> (vector<2xi8>, vector<2xi8>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %r:2 = scf.parallel (%i) = (%c0) to (%c1) step (%c1) init (%t, %t) -> (vector<2xi8>, vector<2xi8>) {
+    %twice = arith.addi %t, %t : vector<2xi8>
+    scf.reduce(%t, %t : vector<2xi8>, vector<2xi8>) {
+    ^bb0(%a: vector<2xi8>, %b: vector<2xi8>):
+      %sum = arith.addi %a, %twice : vector<2xi8>
+      scf.reduce.return %sum : vector<2xi8>
+    }, {
+    ^bb0(%a: vector<2xi8>, %b: vector<2xi8>):
+      %sum = arith.addi %a, %twice : vector<2xi8>
+      scf.reduce.return %sum : vector<2xi8>
+    }
+  }
+  return %r#0, %r#1 : vector<2xi8>, vector<2xi8>
+}
+
+// A product and the sum after it are rounded each, and a product may have other readers.
+// run fused(1.000244140625; -1.00048828125; 3) => (0.0; 12; 9; 12; 0)
+func.func @fused(%x: f32, %y: f32, %n: i64) -> (f32, i64, i64, i64, i1) {
+  %square = arith.mulf %x, %x : f32
+  %error = arith.addf %y, %square : f32
+  %product = arith.muli %n, %n : i64
+  %sum = arith.addi %product, %n : i64
+  %again = arith.muli %n, %n : i64
+  %low, %carry = arith.addui_extended %again, %n : i64, i1
+  return %error, %sum, %product, %low, %carry : f32, i64, i64, i64, i1
+}
+
+// One number is stored as poison is, and must be told from it.
+// run rare(0xfff5c3a96e1b47d2; poison) => (-2881092279646254; poison)
+// run rare(poison; 0xfff5c3a96e1b47d2) => (poison; -2881092279646254)
+func.func @rare(%x: i64, %y: i64) -> (i64, i64) {
+  %c0 = arith.constant 0 : index
+  %m = memref.alloca() : memref<1x1x1xi64>
+  memref.store %x, %m[%c0, %c0, %c0] : memref<1x1x1xi64>
+  %first = memref.load %m[%c0, %c0, %c0] : memref<1x1x1xi64>
+  memref.store %y, %m[%c0, %c0, %c0] : memref<1x1x1xi64>
+  %second = memref.load %m[%c0, %c0, %c0] : memref<1x1x1xi64>
+  return %first, %second : i64, i64
+}

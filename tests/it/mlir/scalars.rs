@@ -7,18 +7,27 @@ use loopwright::interp::ScalarKind;
 use super::driver;
 use crate::interp::cases::{Case, all_cases, kind_of};
 
-/// The functions that are written here, or that MLIR expands, to how many units in the last place.
-const INEXACT: &[(&str, u64)] =
-    &[("math.erf", 4), ("math.erfc", 8), ("math.asinh", 4), ("math.acosh", 4), ("math.atanh", 4)];
+/// The functions that do not come from one library on both sides, with how many units in the last
+/// place they may differ by.
+const INEXACT: &[(&str, u64)] = &[
+    ("math.erf", 4), ("math.erfc", 8), ("math.asinh", 4), ("math.acosh", 4), ("math.atanh", 4),
+    ("math.cbrt", 2), ("math.expm1", 2),
+];
 
-/// Where MLIR leaves the result open and the semantics settle it.
-fn is_left_open(case: &Case, operands: &[u64]) -> bool {
-    let kind = kind_of(case.inputs[0]);
-    let values = || operands.iter().map(|&bits| kind.to_f64(bits));
+/// Where MLIR leaves the result open, or lowers the op to something that its own text denies.
+fn is_beyond_mlir(case: &Case, operands: &[u64]) -> bool {
+    let value = |at: usize| kind_of(case.inputs[at]).to_f64(operands[at]);
     match case.name() {
-        "arith.maxnumf" | "arith.minnumf" | "math.clampf" => {
-            values().filter(|&it| it == 0.0).count() > 1
+        // The order of the two zeros.
+        "arith.maxnumf" | "arith.minnumf" | "arith.maximumf" | "arith.minimumf" | "math.clampf" => {
+            (0..operands.len()).filter(|&at| value(at) == 0.0).count() > 1
         }
+        // Lowered to `exp(x) - 1`, which cancels.
+        "math.expm1" => value(0).abs() < 0.5,
+        // The least scale is lowered to zero.
+        "arith.scaling_extf" | "arith.scaling_truncf" => value(1).abs() < f32::MIN_POSITIVE.into(),
+        // The lowering overflows on the way, or traps.
+        "index.ceildivs" | "index.floordivs" => (operands[0] as i64).unsigned_abs() >= i64::MAX as u64,
         _ => false,
     }
 }
@@ -94,7 +103,7 @@ fn every_scalar_op_computes_what_mlir_computes() {
     for (number, case) in cases.iter().enumerate() {
         let defined = case.run_on_edges().into_iter().filter_map(|(operands, outcome)| {
             let results = outcome.ok()?.into_iter().collect::<Option<Vec<_>>>()?;
-            (!is_left_open(case, &operands)).then_some((operands, results))
+            (!is_beyond_mlir(case, &operands)).then_some((operands, results))
         });
         let rows: Vec<_> = defined.collect();
         assert!(!rows.is_empty(), "{} is never defined", case.text);
@@ -158,7 +167,7 @@ fn the_verifiers_reject_what_mlir_rejects() {
         "vector<3xf64>",
         "tensor<2xi32>",
         "tensor<?xi64>",
-        "tensor<2xi64>",
+        "tensor<2xi16>",
         "tensor<2xi1>",
         "tensor<*xf32>",
         "tensor<*xi1>",
