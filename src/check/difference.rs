@@ -183,7 +183,8 @@ impl Comparison<'_> {
             memories[1].cell_count(view.buffer).ok_or_else(|| differs(Mismatch::Freed))?;
             let read = |side: usize, cell| memories[side].read(view.buffer, cell).ok().flatten();
             self.has_observed |= (0..count).any(|cell| read(0, cell).is_some());
-            let refines = |&cell: &usize| self.refines(parameter.kind, read(0, cell), read(1, cell));
+            let refines =
+                |&cell: &usize| self.refines(parameter.kind, read(0, cell), read(1, cell));
             if !memories[0].is_same_in(memories[1], view.buffer)
                 && let Some(cell) = (0..count).find(|cell| !refines(cell))
             {

@@ -109,7 +109,12 @@ pub(super) enum Instruction {
     MulAddF32(u32, Binary),
     Compare(Test, Binary),
     /// Any operation; the operands that it lacks repeat the first.
-    Apply { arity: u8, to: u32, operands: [u32; 3], operation: u32 },
+    Apply {
+        arity: u8,
+        to: u32,
+        operands: [u32; 3],
+        operation: u32,
+    },
     /// `a` if the condition holds, and otherwise `b`.
     Select(u32, Binary),
     SelectIfEqual([u32; 2], Binary),
@@ -218,9 +223,13 @@ impl Instruction {
             | DivF32(it)
             | Compare(_, it) => Some(&mut it.to),
             Move(it) | MulAdd64(_, it) | MulAddF64(_, it) | MulAddF32(_, it) => Some(&mut it.to),
-            Select(_, it) | SelectIfEqual(_, it) | SelectIfLessS(_, it) | SelectIfLessU(_, it) => Some(&mut it.to),
+            Select(_, it) | SelectIfEqual(_, it) | SelectIfLessS(_, it) | SelectIfLessU(_, it) => {
+                Some(&mut it.to)
+            }
             Apply { to, .. } => Some(to),
-            Load1(Element { scalar, .. }) | Load2(Element { scalar, .. }) | Load3(Element { scalar, .. })
+            Load1(Element { scalar, .. })
+            | Load2(Element { scalar, .. })
+            | Load3(Element { scalar, .. })
             | Load(Element { scalar, .. }) => Some(scalar),
             _ => None,
         }

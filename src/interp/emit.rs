@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::code::{Action, Binary, Element, Instruction, Ports, append};
 use super::datum::admits;
 use super::{
-    Fault, Function, Looseness, Operation, Register, Registers, Results, ScalarKind, Step,
-    Test, Translator,
+    Fault, Function, Looseness, Operation, Register, Registers, Results, ScalarKind, Step, Test,
+    Translator,
 };
 use crate::ir::{Effect, Type, Value};
 
@@ -186,7 +186,13 @@ impl<'m> Translator<'m> {
         self.access(value, memref, indices, (Store1, Store2, Store3, Store))
     }
 
-    fn access(&mut self, element: Value, whole: Value, indices: &[Value], by_rank: ByRank) -> Result<(), Fault> {
+    fn access(
+        &mut self,
+        element: Value,
+        whole: Value,
+        indices: &[Value],
+        by_rank: ByRank,
+    ) -> Result<(), Fault> {
         let (element, whole) = (self.register(element), self.register(whole));
         let indices: Registers = indices.iter().map(|&index| self.register(index)).collect();
         if element.is_object() || !whole.is_object() || indices.iter().any(|it| it.is_object()) {
@@ -197,7 +203,11 @@ impl<'m> Translator<'m> {
             [i] => by_rank.0(Element { scalar, object, indices: [i.0] }),
             [i, j] => by_rank.1(Element { scalar, object, indices: [i.0, j.0] }),
             [i, j, k] => by_rank.2(Element { scalar, object, indices: [i.0, j.0, k.0] }),
-            _ => by_rank.3(Element { scalar, object, indices: append(&mut self.code.lists, indices) }),
+            _ => by_rank.3(Element {
+                scalar,
+                object,
+                indices: append(&mut self.code.lists, indices),
+            }),
         };
         self.emit(instruction);
         Ok(())

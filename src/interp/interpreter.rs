@@ -93,7 +93,8 @@ impl<'m> Interpreter<'m> {
             seed: 0,
             translator,
             codes: Vec::new(),
-            stack: Stack::default(), is_visited: Vec::new(),
+            stack: Stack::default(),
+            is_visited: Vec::new(),
         }
     }
 

@@ -223,14 +223,18 @@ pub(super) fn execute<const CAREFUL: bool, const IS_SMALL: bool>(
 
             I::Load1(Element { scalar, object, indices: [i] }) => load!(scalar, object, i),
             I::Load2(Element { scalar, object, indices: [i, j] }) => load!(scalar, object, i, j),
-            I::Load3(Element { scalar, object, indices: [i, j, k] }) => load!(scalar, object, i, j, k),
+            I::Load3(Element { scalar, object, indices: [i, j, k] }) => {
+                load!(scalar, object, i, j, k)
+            }
             I::Load(Element { scalar, object, indices }) => {
                 let indices = &code.lists[indices as usize];
                 set!(scalar, attempt!(load(module, op!(), window!(), state, object, indices)));
             }
             I::Store1(Element { scalar, object, indices: [i] }) => store!(scalar, object, i),
             I::Store2(Element { scalar, object, indices: [i, j] }) => store!(scalar, object, i, j),
-            I::Store3(Element { scalar, object, indices: [i, j, k] }) => store!(scalar, object, i, j, k),
+            I::Store3(Element { scalar, object, indices: [i, j, k] }) => {
+                store!(scalar, object, i, j, k)
+            }
             I::Store(Element { scalar, object, indices }) => {
                 let indices = &code.lists[indices as usize];
                 attempt!(store(op!(), window!(), state, [scalar, object], indices));
@@ -325,7 +329,8 @@ fn move_object(mut window: Window<'_>, state: &mut State, to: Register, from: Re
 fn read_indices(window: &Window<'_>, registers: &[Register]) -> Result<Shape, Fault> {
     let mut indices = Shape::new();
     for &register in registers {
-        let index = window.scalar(register).ok_or_else(|| Fault::undefined("an index is poison"))?;
+        let index =
+            window.scalar(register).ok_or_else(|| Fault::undefined("an index is poison"))?;
         indices.push(index as i64);
     }
     Ok(indices)
@@ -333,7 +338,14 @@ fn read_indices(window: &Window<'_>, registers: &[Register]) -> Result<Shape, Fa
 
 /// Any load, in full.
 #[inline(never)]
-fn load(module: &Module, op: Op, window: Window<'_>, state: &mut State, object: u32, indices: &[Register]) -> Result<Scalar, Fault> {
+fn load(
+    module: &Module,
+    op: Op,
+    window: Window<'_>,
+    state: &mut State,
+    object: u32,
+    indices: &[Register],
+) -> Result<Scalar, Fault> {
     let indices = read_indices(&window, indices)?;
     match &window.objects[object as usize].datum {
         Datum::View(view) => {
@@ -349,7 +361,13 @@ fn load(module: &Module, op: Op, window: Window<'_>, state: &mut State, object: 
 
 /// Any store, in full.
 #[inline(never)]
-fn store(op: Op, window: Window<'_>, state: &mut State, [value, object]: [u32; 2], indices: &[Register]) -> Result<(), Fault> {
+fn store(
+    op: Op,
+    window: Window<'_>,
+    state: &mut State,
+    [value, object]: [u32; 2],
+    indices: &[Register],
+) -> Result<(), Fault> {
     let view = window.objects[object as usize].datum.as_view().ok_or_else(poison_memref)?;
     let cell = view.locate(&read_indices(&window, indices)?)?;
     state.memory.write(view.buffer, cell, window.scalar(Register(value)))?;

@@ -7,8 +7,8 @@ use super::fingerprint::hash;
 use super::unknown::made_up;
 use super::watch::Watch;
 use super::{
-    AccessKind, Allocation, Array, Buffer, Event, Fault, Global, Initial, Limit, Limits,
-    Looseness, Memory, Options, Scalar, ScalarKind, Storage, View, element_count,
+    AccessKind, Allocation, Array, Buffer, Event, Fault, Global, Initial, Limit, Limits, Looseness,
+    Memory, Options, Scalar, ScalarKind, Storage, View, element_count,
 };
 use crate::ir::{Block, Module, Op, Type};
 

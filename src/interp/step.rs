@@ -5,9 +5,7 @@ use std::sync::Arc;
 use super::code::Ports;
 use super::state::State;
 use super::window::Window;
-use super::{
-    AccessKind, Array, Buffer, Datum, Fault, Looseness, Memory, Scalar, Storage, View,
-};
+use super::{AccessKind, Array, Buffer, Datum, Fault, Looseness, Memory, Scalar, Storage, View};
 use crate::ir::{Attribute, DYNAMIC, Module, Op, Shape, Type};
 
 /// What the function of a [`Meaning`](super::Meaning::evaluate) sees: its operands by their

@@ -10,8 +10,13 @@ use crate::interp::cases::{Case, all_cases, kind_of};
 /// The functions that do not come from one library on both sides, with how many units in the last
 /// place they may differ by.
 const INEXACT: &[(&str, u64)] = &[
-    ("math.erf", 4), ("math.erfc", 8), ("math.asinh", 4), ("math.acosh", 4), ("math.atanh", 4),
-    ("math.cbrt", 2), ("math.expm1", 2),
+    ("math.erf", 4),
+    ("math.erfc", 8),
+    ("math.asinh", 4),
+    ("math.acosh", 4),
+    ("math.atanh", 4),
+    ("math.cbrt", 2),
+    ("math.expm1", 2),
 ];
 
 /// Where MLIR leaves the result open, or lowers the op to something that its own text denies.
@@ -27,7 +32,9 @@ fn is_beyond_mlir(case: &Case, operands: &[u64]) -> bool {
         // The least scale is lowered to zero.
         "arith.scaling_extf" | "arith.scaling_truncf" => value(1).abs() < f32::MIN_POSITIVE.into(),
         // The lowering overflows on the way, or traps.
-        "index.ceildivs" | "index.floordivs" => (operands[0] as i64).unsigned_abs() >= i64::MAX as u64,
+        "index.ceildivs" | "index.floordivs" => {
+            (operands[0] as i64).unsigned_abs() >= i64::MAX as u64
+        }
         _ => false,
     }
 }
