@@ -128,7 +128,8 @@ impl Block {
 
     /// The op of this block that is `op` or holds it.
     pub fn ancestor_of(self, module: &Module, op: Op) -> Option<Op> {
-        op.ancestors(module).find(|op| op.parent_block(module) == Some(self))
+        let found = self.parent_region(module).ancestor_of(module, op);
+        found.filter(|op| op.parent_block(module) == Some(self))
     }
 }
 
@@ -171,6 +172,8 @@ impl Region {
 
     /// The op directly in this region that is `op` or holds it.
     pub fn ancestor_of(self, module: &Module, op: Op) -> Option<Op> {
-        op.ancestors(module).find(|op| op.parent_region(module) == Some(self))
+        let outside = self.parent_op(module).parent_op(module);
+        let mut ancestors = op.ancestors(module).take_while(|&op| Some(op) != outside);
+        ancestors.find(|op| op.parent_region(module) == Some(self))
     }
 }

@@ -292,7 +292,12 @@ impl Op {
     /// Whether `other` is nested in this op.
     #[inline]
     pub fn is_proper_ancestor(self, module: &Module, other: Op) -> bool {
-        !self.regions(module).is_empty() && other.ancestors(module).skip(1).any(|op| op == self)
+        if self == other || self.regions(module).is_empty() {
+            return false;
+        }
+        // Stopping at this op's parent keeps the answer cheap for its neighbours in a deep nest.
+        let parent = self.parent_op(module);
+        other.ancestors(module).take_while(|&op| Some(op) != parent).any(|op| op == self)
     }
 
     /// The next op in the block.

@@ -11,7 +11,7 @@ use super::number::Arithmetic;
 use super::{Declined, Pass};
 use crate::arith;
 use crate::ir::{Module, Op, Value, Values, WalkOrder};
-use crate::rewrite::Rewriter;
+use crate::rewrite::{EditError, Rewriter};
 use crate::scf::{self, ForOp, InductionType};
 
 pub(super) fn pass() -> Pass {
@@ -79,12 +79,7 @@ pub fn strength_reduce(rewriter: &mut Rewriter<'_>, op: ForOp) -> Result<ForOp, 
         let sums = Values::from_slice(&new.iter_args(rewriter)[op.inits(rewriter).len()..]);
         rewriter.erase(op)?;
         for (products, sum) in products.into_values().zip(sums) {
-            for (product, scaled) in products {
-                rewriter.replace_op(product, &[sum])?;
-                if let Some(cast) = scaled.filter(|cast| !cast.is_used(rewriter)) {
-                    rewriter.erase(cast)?;
-                }
-            }
+            products.into_iter().try_for_each(|product| replace(rewriter, new, product, sum))?;
         }
         Ok(new)
     })
@@ -93,15 +88,29 @@ pub fn strength_reduce(rewriter: &mut Rewriter<'_>, op: ForOp) -> Result<ForOp, 
 const NO_PRODUCT: Declined =
     Declined::NothingToDo("the body does not multiply the induction variable by an invariant");
 
-/// A product, and the cast through which it reads the induction variable.
-type Product = (Op, Option<Op>);
+/// Replaces `product`, and erases the cast or constant in the loop `op` that only it used.
+fn replace(
+    rewriter: &mut Rewriter<'_>,
+    op: ForOp,
+    product: Op,
+    sum: Value,
+) -> Result<(), EditError> {
+    let factors = [0, 1].map(|index| product.operand(rewriter, index).defining_op(rewriter));
+    rewriter.replace_op(product, &[sum])?;
+    for factor in factors.into_iter().flatten() {
+        if !factor.is_used(rewriter) && op.is_proper_ancestor(rewriter, factor) {
+            rewriter.erase(factor)?;
+        }
+    }
+    Ok(())
+}
 
 /// The products in `op` by their invariant factor, in the order of the text.
 fn products_by_factor(
     module: &Module,
     op: ForOp,
     ty: InductionType,
-) -> IndexMap<Value, Vec<Product>, FxBuildHasher> {
+) -> IndexMap<Value, Vec<Op>, FxBuildHasher> {
     let induction_var = op.induction_var(module);
     let casts = induction_var.users(module).filter(|&user| keeps_low_bits(module, user, ty));
     let multiples = casts.map(|cast| cast.result(module, 0)).chain([induction_var]);
@@ -114,11 +123,11 @@ fn products_by_factor(
                     || !factor.is_defined_inside(module, *op))
                 && InductionType::of(module, factor.ty(module), false).is_some()
             {
-                found.push((factor, (operand.op, scaled.defining_op(module))));
+                found.push((factor, operand.op));
             }
         }
     }
-    found.sort_by(|(_, (a, _)), (_, (b, _))| a.text_order(module, *b));
+    found.sort_by(|(_, a), (_, b)| a.text_order(module, *b));
     let mut products = IndexMap::<_, Vec<_>, _>::default();
     found
         .into_iter()

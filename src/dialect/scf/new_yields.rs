@@ -236,6 +236,7 @@ pub fn replace_nest_with_new_yields<Y: IntoIterator<Item = Value>>(
         for replacement in replacements.iter().rev() {
             yields = replacement.finish(rewriter, &yields, new_inits, init_uses)?;
         }
+        innermost.check_dominance(rewriter)?;
         Ok(replacements.iter().map(|replacement| replacement.new).collect())
     })
 }
@@ -329,7 +330,6 @@ impl Replacement {
         self.check_undisturbed(rewriter)?;
         self.append_yields(rewriter, yields)?;
         self.remap_arguments(rewriter)?;
-        self.check_dominance(rewriter)?;
         if init_uses == InitUses::Rewire {
             self.rewire_inits(rewriter, inits)?;
         }
@@ -381,12 +381,12 @@ impl Replacement {
         })
     }
 
-    /// Comes after step 4, which makes an old block argument a valid thing to yield.
+    /// Comes last, because step 4 makes any old block argument of the nest a valid thing to yield.
     fn check_dominance(&self, module: &Module) -> Result<(), NewYieldsError> {
         let mut dominance = Dominance::default();
         let yields = &self.terminator.operands(module)[self.old.results(module).len()..];
         let is_unavailable = |value: &Value| {
-            value.defining_op(module).is_some_and(|op| op == *self.old || op == *self.new)
+            value.defining_op(module).is_some_and(|op| op.is_ancestor(module, *self.terminator))
                 || !dominance.value_dominates(module, *value, *self.terminator)
         };
         match yields.iter().position(is_unavailable) {

@@ -4,10 +4,24 @@
 pub mod clean_up;
 pub mod edits;
 pub mod invariants;
+pub mod new_yields;
 pub mod patterns;
 pub mod text;
 
 use arbitrary::Unstructured;
+use loopwright::Module;
+use loopwright::check::{self, CheckError};
+
+/// Whether `after` refines `before`, on few inputs and with little fuel; `None` if nothing was seen.
+pub fn refines(before: &Module, after: &Module) -> Option<bool> {
+    let mut options = check::Options::default();
+    (options.inputs, options.fuel) = (4, 20_000);
+    match check::compare(before, after, &options).expect("nothing is set up").into_result() {
+        Ok(()) => Some(true),
+        Err(CheckError::Differs(_)) => Some(false),
+        Err(CheckError::Inconclusive(_)) => None,
+    }
+}
 
 /// A number below `count`, which is positive. 0 once the bytes have run out.
 pub fn below(bytes: &mut Unstructured<'_>, count: usize) -> usize {
