@@ -7,8 +7,8 @@ use clap::{ArgMatches, Args, FromArgMatches};
 use super::files::{Input, write_output};
 use super::messages::note;
 use super::{Failure, Registered, Status, Subcommand};
-use crate::dialect::func::FuncOp;
-use crate::interp::{Datum, Event, Fault, Interpreter, Meaning, Memory, Options, ScalarKind};
+use crate::dialect::func::{FuncOp, find_entry};
+use crate::interp::{Datum, Event, Fault, Interpreter, Memory, Options, ScalarKind};
 use crate::ir::{Module, Op, Type};
 
 pub(super) const SUBCOMMAND: Subcommand =
@@ -48,7 +48,8 @@ fn run(registered: Registered<'_>, matches: &ArgMatches) -> Result<Status, Failu
     let arguments = Arguments::from_arg_matches(matches)?;
     let input = Input::read(&arguments.file)?;
     let module = &input.source().parse(registered.context)?;
-    let entry = find_entry(module, arguments.entry.as_deref())?;
+    let entry =
+        find_entry(module, arguments.entry.as_deref()).map_err(|error| error.to_string())?;
     let blame = |op: Op, message| {
         Failure::from(input.source().diagnose(module, op.location(module), message))
     };
@@ -81,30 +82,6 @@ fn run(registered: Registered<'_>, matches: &ArgMatches) -> Result<Status, Failu
         }
         Ok(Status::Fine)
     })
-}
-
-fn find_entry(module: &Module, name: Option<&str>) -> Result<Op, String> {
-    let defined = || module.find::<FuncOp>().filter(|function| !function.is_declaration(module));
-    let wanted = name.map_or("main", |name| name.strip_prefix('@').unwrap_or(name));
-    let top_level = FuncOp::named(module, wanted).filter(|it| !it.is_declaration(module));
-    if let Some(function) = top_level.or_else(|| defined().find(|it| it.sym_name(module) == wanted))
-    {
-        return Ok(*function);
-    }
-    if name.is_none() && module.body().ops(module).any(|op| !Meaning::is_definition(module, op)) {
-        return Ok(module.root());
-    }
-    match *defined().take(9).collect::<Vec<_>>() {
-        [only] if name.is_none() => Ok(*only),
-        [] => Err("there is no function with a body to run".into()),
-        ref some => {
-            let names: Vec<_> = some.iter().take(8).map(|it| it.sym_name(module)).collect();
-            let (names, more) = (names.join(", "), if some.len() > 8 { ", …" } else { "" });
-            Err(format!(
-                "no function '{wanted}' has a body; choose with --entry among {names}{more}"
-            ))
-        }
-    }
 }
 
 fn read_arguments(

@@ -11,6 +11,8 @@ use super::{
     Verdict,
 };
 
+const NOT_DOMINATED: &str = "does not dominate this use";
+
 /// An op that breaks a rule.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
@@ -23,16 +25,36 @@ pub struct VerifyError {
     pub message: String,
 }
 
+impl VerifyError {
+    fn blame(module: &Module, op: Op) -> impl Fn(String) -> Self {
+        move |fault| {
+            let message = format!("'{}' op {fault}", op.name(module));
+            Self { op, location: op.location(module), message }
+        }
+    }
+}
+
+impl Op {
+    /// Checks this op, the ops in it and the ops around it, which is what a transformation of it
+    /// relies on. Unlike [`Module::verify`], it looks at no other op, and so at no symbol.
+    pub fn verify(self, module: &Module) -> Result<(), VerifyError> {
+        let around: Vec<Op> = self.ancestors(module).skip(1).collect();
+        let mut dominance = Dominance::default();
+        around.into_iter().rev().chain(self.walk(module)).try_for_each(|op| {
+            let mut operands = op.operands(module).iter();
+            match operands.position(|&operand| !dominance.value_dominates(module, operand, op)) {
+                Some(index) => Err(format!("operand #{index} {NOT_DOMINATED}")),
+                None => verify_op(module, op, op.definition(module)),
+            }
+            .map_err(VerifyError::blame(module, op))
+        })
+    }
+}
+
 impl Module {
     /// Checks that the module is valid, and returns the first fault if it is not.
     pub fn verify(&self) -> Result<(), VerifyError> {
-        let blame = |op: Op| {
-            move |fault| VerifyError {
-                op,
-                location: op.location(self),
-                message: format!("'{}' op {fault}", op.name(self)),
-            }
-        };
+        let blame = |op| VerifyError::blame(self, op);
         let mut scopes = Scopes::new(self);
         let mut symbol_users = Vec::new();
         for op in self.ops() {
@@ -115,7 +137,6 @@ impl Scopes {
 
     #[inline]
     fn check_use(&mut self, module: &Module, value: Value, op: Op) -> Result<(), &'static str> {
-        const NOT_DOMINATED: &str = "does not dominate this use";
         let data = value.data(module);
         let is_argument = data.position & ARGUMENT != 0;
         let home = if is_argument { data.owner } else { module.ops[data.owner].block };

@@ -400,6 +400,12 @@ impl Rewriter<'_> {
     ) -> Result {
         let op = self.live(op.into())?;
         let properties = self.module.with_entry(op.properties(self.module), name, value.into());
+        self.set_properties(op, properties)
+    }
+
+    /// Replaces the dictionary of inherent attributes.
+    pub fn set_properties(&mut self, op: impl Into<Op>, properties: Attribute) -> Result {
+        let op = self.live(op.into())?;
         self.module.set_details(op, |details| details.properties = properties);
         Ok(())
     }

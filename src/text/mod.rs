@@ -7,6 +7,7 @@ mod diagnostic;
 mod enumeration;
 mod float;
 mod format;
+mod inherent;
 mod parse;
 mod print;
 mod source;

@@ -1,11 +1,13 @@
 //! Functions and calls.
 
 mod call;
+mod entry;
 mod function;
 mod meaning;
 mod syntax;
 
 pub use call::{CallIndirectOp, CallOp, ConstantOp, call, call_indirect, constant};
+pub use entry::{NoEntry, find_entry};
 pub use function::{FuncOp, ReturnOp, Visibility, return_values};
 
 use crate::ir::Context;

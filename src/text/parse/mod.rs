@@ -69,10 +69,25 @@ impl<'a> Parser<'a> {
         context: &'a Context,
         locations: Locations,
     ) -> Result<Module, Diagnostic> {
+        let (module, outcome) =
+            Self::read(source, context, Module::new(context), locations, Self::file);
+        outcome.map(|()| module)
+    }
+
+    /// Lets `read` work on `source`, adding to `module`, and gives the module back.
+    fn read<T>(
+        source: &Source<'a>,
+        context: &'a Context,
+        mut module: Module,
+        locations: Locations,
+        read: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> (Module, Result<T, Diagnostic>) {
         if source.text.len() >= (u32::MAX / 2) as usize {
-            return Err(source.diagnose_offset(0, "a text must be smaller than 2 GiB".into()));
+            return (
+                module,
+                Err(source.diagnose_offset(0, "a text must be smaller than 2 GiB".into())),
+            );
         }
-        let mut module = Module::new(context);
         let mut parser = Parser {
             text: source.text,
             cursor: lexer::Cursor { at: 0, line: source.first_line, line_start: 0 },
@@ -89,10 +104,11 @@ impl<'a> Parser<'a> {
             known_types: FxHashMap::default(),
             distinct: FxHashMap::default(),
         };
-        match parser.file() {
-            Ok(()) => Ok(parser.module),
-            Err(SyntaxError(error)) => Err(source.diagnose_offset(error.0, error.1)),
-        }
+        let outcome = read(&mut parser);
+        (
+            parser.module,
+            outcome.map_err(|SyntaxError(error)| source.diagnose_offset(error.0, error.1)),
+        )
     }
 
     /// The module that is being built, for making types and attributes. The op being read and the
@@ -142,6 +158,40 @@ impl<'a> Parser<'a> {
             module.move_ops(block, body, None);
             module.erase_op(op).expect("an empty op without results has no uses");
         }
+    }
+}
+
+impl Module {
+    /// Reads a type, such as `memref<?xf32>`.
+    pub fn parse_type(&mut self, text: &str) -> Result<Type, Diagnostic> {
+        self.parse_alone(text, |parser| parser.ty())
+    }
+
+    /// Reads an attribute, such as `dense<1> : vector<4xi8>`.
+    pub fn parse_attribute(&mut self, text: &str) -> Result<Attribute, Diagnostic> {
+        self.parse_alone(text, |parser| parser.attribute())
+    }
+
+    fn parse_alone<T>(
+        &mut self,
+        text: &str,
+        read: fn(&mut Parser<'_>) -> Parsed<T>,
+    ) -> Result<T, Diagnostic> {
+        let (context, source) = (self.context().clone(), Source::new("<string>", text));
+        let module = std::mem::replace(self, Module::new(&context));
+        let outcome;
+        (*self, outcome) =
+            Parser::read(&source, &context, module, Locations::AsWritten, |parser| {
+                parser.advance_to(0);
+                let parsed = read(parser)?;
+                let at = parser.cursor.at;
+                if at < text.len() {
+                    Err(parser.error_at(at, "expected the end of the text"))
+                } else {
+                    Ok(parsed)
+                }
+            });
+        outcome
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Nested regions recurse through here, so each function on that path keeps a small frame.
 
+use crate::text::inherent::canonical;
 use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
@@ -12,7 +13,6 @@ use crate::ir::{
     Attribute, Block, DYNAMIC, Location, NamedAttribute, OpDefinition, OpName, OpState, Region,
     Shape, Traits, Type,
 };
-use crate::text::Spelling;
 use crate::text::format::SEGMENT_SIZES;
 use crate::text::syntax::Compiled;
 
@@ -258,21 +258,13 @@ impl<'a> Parser<'a> {
         }
         let module = &mut self.module;
         let spellings = self.syntaxes[op.name.index()].map_or(&[][..], |syntax| &syntax.spellings);
-        let defaults =
-            definition.properties().iter().filter_map(|known| Some((known.name, known.default?)));
-        if !spellings.is_empty() || defaults.clone().next().is_some() {
+        if !spellings.is_empty()
+            || definition.properties().iter().any(|known| known.default.is_some())
+        {
             op.named.retain(|(name, value)| {
-                let spelling = spellings.iter().find(|(known, _)| *known == name.as_str(module));
-                if let Some((_, Spelling::Enum(kind))) = spelling
-                    && let Some(bits) = kind.value(module, *value)
-                {
-                    *value = kind.attribute(module, bits);
-                }
-                let default = defaults.clone().find(|(known, _)| *known == name.as_str(module));
-                default.is_none_or(|(_, default)| match value.as_opaque(module) {
-                    Some(text) => default.strip_prefix('#') != Some(text),
-                    None => value.display(module).to_string() != default,
-                })
+                canonical(module, definition, spellings, *name, *value)
+                    .map(|kept| *value = kept)
+                    .is_some()
             });
         }
         op.properties = module.dictionary_attr(&op.named);

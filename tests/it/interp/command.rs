@@ -53,7 +53,7 @@ fn each_way_to_fail_has_its_status_and_says_where() {
         (
             &["run", "--entry=mian"],
             2,
-            "error: no function 'mian' has a body; choose with --entry among scale, main",
+            "error: no function 'mian' has a body; choose the entry among scale, main",
         ),
         (
             &["run", "--entry=forever"],
