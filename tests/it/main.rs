@@ -12,6 +12,7 @@ mod motion;
 mod new_yields;
 mod rewriting;
 mod shaped;
+mod generate;
 mod support;
 mod targets;
 mod text;

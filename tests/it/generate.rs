@@ -1,0 +1,137 @@
+//! Generated programs are valid, well defined and varied, through every door.
+
+use std::collections::BTreeSet;
+
+use arbitrary::{Arbitrary, Unstructured};
+use loopwright::generate::{self, Features, Options, Program};
+use loopwright::interp::{self, Datum, Interpreter, Memory};
+use loopwright::{Module, scf};
+use proptest::test_runner::{Config, TestError, TestRunner};
+
+use crate::support::{seeded_bytes, seeds};
+
+fn assert_sound(module: &Module) {
+    module.verify().unwrap_or_else(|error| panic!("{error}\n{module}"));
+    let text = module.to_string();
+    let parsed = loopwright::parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    assert_eq!(parsed.to_string(), text);
+
+    let options = interp::Options { detect_races: true, ..Default::default() };
+    let mut interpreter = Interpreter::new(module, options);
+    interpreter.limits.fuel = 1_000_000;
+    let main = interpreter.function("main").unwrap();
+    let run = interpreter.run(main, &[], Memory::default());
+    let results = run.outcome.unwrap_or_else(|stop| panic!("{stop}\n{text}"));
+    let is_number = |result: &Datum| matches!(result, Datum::Scalar(_));
+    assert!(!results.is_empty() && results.iter().all(is_number), "{results:?}\n{text}");
+    assert!(run.looseness.is_empty(), "{:?}\n{text}", run.looseness);
+}
+
+fn op_count(module: &Module) -> usize {
+    module.ops().count()
+}
+
+fn op_names(options: &Options, count: u64) -> BTreeSet<String> {
+    let names = |module: Module| module.ops().map(|op| op.name(&module).into()).collect::<Vec<_>>();
+    (0..count).flat_map(|seed| names(options.program_from_seed(seed))).collect()
+}
+
+#[test]
+fn seeded_programs_are_sound() {
+    seeds(500).for_each(|seed| assert_sound(&generate::from_seed(seed)));
+}
+
+#[test]
+fn large_programs_with_any_features_are_sound() {
+    for seed in seeds(100) {
+        let features = Features::from_bits_truncate(!fastrand::Rng::with_seed(seed).u32(..) | seed as u32);
+        assert_sound(&Options { size: 300, features, ..Options::default() }.program_from_seed(seed));
+    }
+}
+
+#[test]
+fn any_bytes_give_a_sound_program() {
+    (0..=255).for_each(|byte| assert_sound(&generate::from_bytes(&[byte; 400])));
+    for seed in seeds(200) {
+        assert_sound(&generate::from_bytes(&seeded_bytes(seed, seed as usize % 100)));
+    }
+}
+
+#[test]
+fn fewer_bytes_give_smaller_programs_and_the_size_is_the_average() {
+    let average = |len| {
+        (0..200).map(|seed| op_count(&generate::from_bytes(&seeded_bytes(seed, len)))).sum::<usize>() / 200
+    };
+    let averages = [0, 20, 60, 800].map(average);
+    assert!(averages.is_sorted() && averages[0] < 20, "{averages:?}");
+    assert!((40..70).contains(&averages[3]), "{averages:?}");
+}
+
+#[test]
+fn programs_hold_all_of_scf_and_each_kind_of_array() {
+    let names = op_names(&Options::default(), 1000);
+    let wanted = "scf.for scf.if scf.while scf.parallel scf.reduce.return scf.forall scf.index_switch \
+        scf.execute_region cf.cond_br tensor.parallel_insert_slice tensor.extract_slice memref.subview \
+        memref.atomic_rmw memref.dealloc vector.transfer_write vector.load affine.apply affine.min";
+    for name in wanted.split(' ') {
+        assert!(names.contains(name), "no {name}");
+    }
+}
+
+#[test]
+fn features_that_are_off_stay_out() {
+    let names = op_names(&Options { features: Features::empty(), ..Options::default() }, 300);
+    let is_basic = |name: &str| {
+        name.starts_with("arith.") && !name.ends_with('f')
+            || ["scf.for", "scf.yield", "func.func", "func.call", "func.return", "builtin.module"].contains(&name)
+    };
+    assert!(names.iter().all(|name| is_basic(name)), "{names:?}");
+}
+
+#[test]
+fn loops_carry_the_attribute_that_is_asked_for() {
+    let options = Options { loop_attribute: Some("my.marker".into()), ..Options::default() };
+    for module in (0..100).map(|seed| options.program_from_seed(seed)) {
+        assert!(module.find::<scf::ForOp>().all(|op| op.attribute(&module, "my.marker").is_some()));
+    }
+}
+
+#[test]
+fn arbitrary_gives_sound_programs() {
+    for bytes in seeds(30).map(|seed| seeded_bytes(seed, 600)) {
+        assert_sound(&Program::arbitrary(&mut Unstructured::new(&bytes)).unwrap().module);
+        let whole = Program::arbitrary_take_rest(Unstructured::new(&bytes)).unwrap();
+        assert_eq!(whole.module.to_string(), generate::from_bytes(&bytes).to_string());
+    }
+}
+
+fn runner() -> TestRunner {
+    let config = Config { cases: 50, failure_persistence: None, ..Config::default() };
+    let random = proptest::test_runner::TestRng::deterministic_rng(config.rng_algorithm);
+    TestRunner::new_with_rng(config, random)
+}
+
+#[test]
+fn proptest_gives_sound_programs_and_shrinks_them() {
+    let programs = proptest::prelude::any::<Program>();
+    let sound = |program: Program| {
+        assert_sound(&program.module);
+        Ok(())
+    };
+    runner().run(&programs, sound).unwrap();
+    let small = |program: Program| {
+        proptest::prop_assert!(op_count(&program.module) < 30);
+        Ok(())
+    };
+    let Err(TestError::Fail(_, shrunk)) = runner().run(&programs, small) else { panic!("no failure") };
+    assert!(op_count(&shrunk.module) < 40 && shrunk.bytes.len() < 100, "{shrunk:?}");
+}
+
+#[test]
+fn quickcheck_gives_sound_programs_and_shrinks_them() {
+    let sound: fn(Program) = |program| assert_sound(&program.module);
+    quickcheck::QuickCheck::new().tests(50).quickcheck(sound);
+    let large = Program::new(&Options::default(), seeded_bytes(1, 800));
+    let mut smaller = quickcheck::Arbitrary::shrink(&large);
+    assert!(smaller.any(|program| op_count(&program.module) < op_count(&large.module)));
+}
