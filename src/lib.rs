@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 pub mod analysis;
+pub mod campaign;
 pub mod check;
 #[cfg(feature = "cli")]
 pub mod cli;
@@ -10,6 +11,7 @@ pub mod dialect;
 pub mod generate;
 pub mod interp;
 pub mod ir;
+pub mod reduce;
 pub mod rewrite;
 pub mod text;
 pub mod transform;

@@ -13,11 +13,16 @@
 mod check;
 mod completions;
 mod files;
+mod fuzz;
+mod generate;
 mod loops;
 mod messages;
 mod ops_flag;
 mod opt;
 mod pass_flags;
+mod random_passes;
+mod reduce;
+mod subject;
 mod run;
 
 use std::ffi::OsString;
@@ -36,6 +41,9 @@ const SUBCOMMANDS: &[Subcommand] = &[
     run::SUBCOMMAND,
     check::SUBCOMMAND,
     loops::SUBCOMMAND,
+    generate::SUBCOMMAND,
+    fuzz::SUBCOMMAND,
+    reduce::SUBCOMMAND,
     completions::SUBCOMMAND,
 ];
 

@@ -4,11 +4,11 @@
 //! or lowering bytes simplifies a program.
 
 /// The bytes that have not been read yet.
-pub(super) struct Choices<'b>(&'b [u8]);
+pub(crate) struct Choices<'b>(&'b [u8]);
 
 /// A well-mixed number that depends on `seed` and `position` alone: SplitMix64. It is written out
 /// because a seed must name the same program whatever versions of other crates are in use.
-pub(super) fn scramble(seed: u64, position: u64) -> u64 {
+pub(crate) fn scramble(seed: u64, position: u64) -> u64 {
     let mut bits = seed.wrapping_add(position.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
     bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
@@ -16,25 +16,25 @@ pub(super) fn scramble(seed: u64, position: u64) -> u64 {
 }
 
 /// At least `len` bytes that depend on `seed` alone.
-pub(super) fn expand(seed: u64, len: usize) -> Vec<u8> {
+pub(crate) fn expand(seed: u64, len: usize) -> Vec<u8> {
     (0..len.div_ceil(8) as u64).flat_map(|word| scramble(seed, word).to_le_bytes()).collect()
 }
 
 impl<'b> Choices<'b> {
-    pub(super) fn new(bytes: &'b [u8]) -> Self {
+    pub(crate) fn new(bytes: &'b [u8]) -> Self {
         Self(bytes)
     }
 
-    pub(super) fn is_exhausted(&self) -> bool {
+    pub(crate) fn is_exhausted(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub(super) fn byte(&mut self) -> u8 {
+    pub(crate) fn byte(&mut self) -> u8 {
         self.0.split_off_first().copied().unwrap_or(0)
     }
 
     /// A number from `min` to `max`, both included.
-    pub(super) fn between(&mut self, min: i128, max: i128) -> i128 {
+    pub(crate) fn between(&mut self, min: i128, max: i128) -> i128 {
         let span = (max - min) as u128;
         let mut number = 0;
         // The spare bits keep the remainder close to uniform.
@@ -47,27 +47,27 @@ impl<'b> Choices<'b> {
     }
 
     /// A number below `count`.
-    pub(super) fn below(&mut self, count: usize) -> usize {
+    pub(crate) fn below(&mut self, count: usize) -> usize {
         self.between(0, count as i128 - 1) as usize
     }
 
     /// True `eighths` times out of eight.
-    pub(super) fn odds(&mut self, eighths: u8) -> bool {
+    pub(crate) fn odds(&mut self, eighths: u8) -> bool {
         self.byte() % 8 + eighths > 7
     }
 
-    pub(super) fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+    pub(crate) fn pick<T: Copy>(&mut self, items: &[T]) -> T {
         items[self.below(items.len())]
     }
 
     /// One of `items`, more often a late one.
-    pub(super) fn recent<T: Copy>(&mut self, items: &[T]) -> Option<T> {
+    pub(crate) fn recent<T: Copy>(&mut self, items: &[T]) -> Option<T> {
         let last = items.len().checked_sub(1)?;
         Some(items[last - self.below(items.len()).min(self.below(items.len()))])
     }
 
     /// The position of one of `weights`, in proportion to them; `None` where all are zero.
-    pub(super) fn weighted(&mut self, weights: &[usize]) -> Option<usize> {
+    pub(crate) fn weighted(&mut self, weights: &[usize]) -> Option<usize> {
         let total: usize = weights.iter().sum();
         let mut left = (total > 0).then(|| self.below(total))?;
         weights

@@ -210,10 +210,7 @@ impl<'g> Generator<'g> {
     /// The attribute for `number` in `ty`: wrapped, rounded, or in each element.
     pub(super) fn number_attr(&mut self, ty: Type, number: i128) -> Attribute {
         let bits = self.bits(ty, number);
-        match ty.element(&self.builder) {
-            Some(_) => self.builder.dense_attr(ty, &[bits]),
-            None => self.builder.scalar_attr(ty, bits),
-        }
+        arith::splat_attr(&mut self.builder, ty, bits)
     }
 
     /// The bits that stand for `number` in an element of `ty`. A float is a quarter of it.

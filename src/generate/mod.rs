@@ -20,6 +20,7 @@ mod digest;
 mod expression;
 mod for_loop;
 mod generator;
+mod mutate;
 mod parallel;
 mod program;
 mod statement;
@@ -28,9 +29,10 @@ mod subset;
 mod while_loop;
 
 pub use adapters::Program;
+pub(crate) use choices::{Choices, expand, scramble};
+pub use mutate::mutate;
 
 use crate::ir::{Context, Module};
-use choices::Choices;
 
 bitflags::bitflags! {
     /// What programs may hold besides `scf.for`, integer arithmetic and the calls in `@main`.
@@ -101,7 +103,12 @@ impl Options {
 
     /// The program of `seed`, which depends on nothing else but these options.
     pub fn program_from_seed(&self, seed: u64) -> Module {
-        self.program_from_bytes(&choices::expand(seed, self.useful_bytes()))
+        self.program_from_bytes(&expand(seed, self.useful_bytes()))
+    }
+
+    /// The number of the statement that the program of `seed` is built around.
+    pub(crate) fn shape_of_seed(&self, seed: u64) -> usize {
+        statement::draw_focus(&mut Choices::new(&expand(seed, 8)), self.features)
     }
 
     /// The number of bytes past which a program hardly grows.

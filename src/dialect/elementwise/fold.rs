@@ -53,7 +53,7 @@ fn has_constants(module: &Module, ty: Type) -> bool {
 }
 
 /// The scalar of type `ty` with these bits, or a vector or tensor full of it.
-pub(in crate::dialect) fn splat_attr(module: &mut Module, ty: Type, bits: u64) -> Attribute {
+pub(crate) fn splat_attr(module: &mut Module, ty: Type, bits: u64) -> Attribute {
     match ty.element(module) {
         Some(_) => module.dense_attr(ty, &[bits]),
         None => module.scalar_attr(ty, bits),
