@@ -180,6 +180,7 @@ pub(super) fn counterexample(
         arguments: input.arguments,
         seed: input.seed,
         difference: difference(modules, found),
+        stop: if let Difference::Stopped(stop) = found { Some(stop.clone()) } else { None },
         undeclared_ops,
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::{Argument, CommandError};
+use crate::interp::Stop;
 use crate::text::Diagnostic;
 
 /// How many unreached places the text of a report names for one function.
@@ -79,6 +80,8 @@ pub struct Counterexample {
     pub shown_arguments: Vec<String>,
     /// The first value, cell or event that differs.
     pub difference: String,
+    /// How the second run stopped, if that is the difference.
+    pub stop: Option<Stop>,
     /// The undeclared ops on whose events the difference may turn.
     pub undeclared_ops: Vec<String>,
 }

@@ -76,7 +76,8 @@ impl SubjectFlags {
         (other, is_given): (&str, bool),
     ) -> Result<Option<Named>, Failure> {
         let pipeline = pass_flags::pipeline(registered.passes, matches)?;
-        match (pipeline.passes().len(), &self.tool, is_given) {
+        let passes = pipeline.passes().len();
+        match (passes, &self.tool, is_given) {
             (0, None, true) => Ok(None),
             (1.., None, false) => Ok(Some(Named::of_pipeline(registered.program, pipeline))),
             (0, Some(line), false) => {

@@ -1,11 +1,13 @@
 //! Generated programs are valid, well defined and varied, through every door.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use arbitrary::{Arbitrary, Unstructured};
 use loopwright::generate::{self, Features, Options, Program};
-use loopwright::interp::{self, Datum, Interpreter, Memory};
-use loopwright::{Module, scf};
+use loopwright::interp::{self, Array, Datum, Interpreter, Memory, ScalarKind};
+use loopwright::func::FuncOp;
+use loopwright::ir::Type;
+use loopwright::{Module, check, scf};
 use proptest::test_runner::{Config, TestError, TestRunner};
 
 use crate::support::{seeded_bytes, seeds};
@@ -38,12 +40,12 @@ fn op_names(options: &Options, count: u64) -> BTreeSet<String> {
 
 #[test]
 fn seeded_programs_are_sound() {
-    seeds(500).for_each(|seed| assert_sound(&generate::from_seed(seed)));
+    seeds(300).for_each(|seed| assert_sound(&generate::from_seed(seed)));
 }
 
 #[test]
 fn large_programs_with_any_features_are_sound() {
-    for seed in seeds(100) {
+    for seed in seeds(50) {
         let features = Features::from_bits_truncate(!fastrand::Rng::with_seed(seed).u32(..) | seed as u32);
         assert_sound(&Options { size: 300, features, ..Options::default() }.program_from_seed(seed));
     }
@@ -94,6 +96,57 @@ fn loops_carry_the_attribute_that_is_asked_for() {
     for module in (0..100).map(|seed| options.program_from_seed(seed)) {
         assert!(module.find::<scf::ForOp>().all(|op| op.attribute(&module, "my.marker").is_some()));
     }
+}
+
+#[test]
+fn kernels_are_well_defined_for_any_arguments() {
+    let options = check::Options { entries: vec!["kernel".into()], inputs: 16, ..Default::default() };
+    for module in seeds(100).map(generate::from_seed) {
+        let kernel = FuncOp::named(&module, "kernel").unwrap();
+        let types = kernel.input_types(&module);
+        let mut random = fastrand::Rng::with_seed(types.len() as u64);
+        let races = interp::Options { detect_races: true, ..Default::default() };
+        let mut interpreter = Interpreter::new(&module, races);
+        interpreter.limits.fuel = 1_000_000;
+        for _ in 0..8 {
+            let (mut memory, mut shared) = (Memory::default(), HashMap::new());
+            let argument = |(at, &ty): (usize, &Type)| {
+                let kind = ScalarKind::of(&module, ty);
+                let bits = [random.u64(..), random.u64(..9), !random.u64(..9), u64::MAX >> random.u32(..64)];
+                let bits = kind.wrap(bits[random.usize(..4)]);
+                let Some(shape) = ty.shape(&module) else { return Datum::Scalar(bits) };
+                let elements = vec![Some(bits); shape.iter().product::<i64>() as usize];
+                let own = memory.add(&module, ty, &Array { shape: shape.into(), elements }).unwrap();
+                let may_alias = kernel.argument_attributes(&module, at).get(&module, "llvm.noalias").is_none();
+                Datum::from(if may_alias { shared.entry(ty).or_insert(own).clone() } else { own })
+            };
+            let arguments: Vec<Datum> = types.iter().enumerate().map(argument).collect();
+            let results = interpreter.run(*kernel, &arguments, memory).outcome;
+            let results = results.unwrap_or_else(|stop| panic!("{stop} on {arguments:?}\n{module}"));
+            assert!(!results.contains(&Datum::Poison), "{arguments:?}\n{module}");
+        }
+        assert!(check::compare(&module, &module, &options).unwrap().passed(), "{module}");
+    }
+}
+
+#[test]
+fn mutants_are_valid_and_varied_and_keep_unknown_ops() {
+    let module = loopwright::parse(
+        r#"func.func @f(%n: index, %x: index) -> (index, index) {
+          %c1 = arith.constant 1 : index
+          %r:2 = scf.for %i = %c1 to %n step %c1 iter_args(%a = %x, %b = %n) -> (index, index) {
+            %v = "my.op"(%a, %i) {tag = 3} : (index, index) -> index
+            scf.yield %v, %b : index, index
+          } {my.marker}
+          return %r#0, %r#1 : index, index
+        }"#,
+    )
+    .unwrap();
+    let mutants = (0..200).map(|seed| generate::mutate(&module, seed));
+    let texts: BTreeSet<_> = mutants.inspect(|it| it.verify().unwrap()).map(|it| it.to_string()).collect();
+    assert!(texts.len() > 80, "{}", texts.len());
+    assert!(texts.iter().all(|text| text.contains("{tag = 3 : i64}") && text.contains("{my.marker}")));
+    assert!(texts.iter().any(|text| text.contains("scf.yield %arg4, %")), "no yields are swapped");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The integration tests, in one binary so that they link once.
 
 mod bounds;
+mod campaign;
 mod check;
 mod clean_up;
 #[cfg(feature = "cli")]
@@ -13,6 +14,7 @@ mod new_yields;
 mod rewriting;
 mod shaped;
 mod generate;
+mod reduce;
 mod support;
 mod targets;
 mod text;
