@@ -27,8 +27,10 @@ impl Program {
     #[cfg(feature = "proptest")]
     pub fn strategy(options: Options) -> impl proptest::strategy::Strategy<Value = Self> {
         use proptest::prelude::{Strategy, any};
-        let bytes = proptest::collection::vec(any::<u8>(), 0..options.useful_bytes());
-        bytes.prop_map(move |bytes| Self::new(&options, bytes))
+        let most = options.useful_bytes();
+        // The length comes first, so that it shrinks by bisection and not a byte at a time.
+        let parts = (0..=most, proptest::collection::vec(any::<u8>(), most));
+        parts.prop_map(move |(length, bytes)| Self::new(&options, bytes[..length].into()))
     }
 }
 

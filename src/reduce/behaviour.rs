@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::check;
+use crate::check::{self, FunctionReport, Verdict};
+use crate::dialect::func::ReturnOp;
 use crate::dialect::vector;
 use crate::interp::{Datum, Interpreter, Memory, Options, Run};
 use crate::ir::{InsertPoint, Location, Module, Value};
@@ -15,7 +16,7 @@ const FUEL: u64 = 10_000_000;
 pub(super) enum Behaviour {
     /// `@main()` returns, within this many steps, and no poison.
     Returns { steps: u64, has_results: bool },
-    /// `check` can compare it with itself.
+    /// Each of its functions returns on some of the inputs that `check` picks.
     Checkable,
     /// Nothing is known, so reductions need only be valid.
     Unknown,
@@ -33,7 +34,12 @@ pub(crate) fn run_main(module: &Module, fuel: u64) -> Option<Run> {
 
 fn is_checkable(module: &Module) -> bool {
     let options = check::Options { inputs: 8, fuel: FUEL / 10, ..check::Options::default() };
-    check::compare(module, module, &options).is_ok_and(|report| report.passed())
+    let returns_nothing = module.find::<ReturnOp>().all(|exit| exit.operands(module).is_empty());
+    let is_defined = |function: &FunctionReport| match &function.verdict {
+        Verdict::Unchecked(reason) => returns_nothing && reason.contains("can be observed"),
+        verdict => *verdict == Verdict::Passed,
+    };
+    check::compare(module, module, &options).is_ok_and(|report| report.functions.iter().all(is_defined))
 }
 
 impl Behaviour {

@@ -1,5 +1,5 @@
-//! The steps of a reduction. A step need not keep a program's meaning, or even its validity: the
-//! reducer tests for both afterwards.
+//! The steps of a reduction. A step need not keep a program's meaning, or even its validity: both
+//! are tested afterwards.
 
 use super::{functions, regions};
 use crate::analysis::Effects;
@@ -34,16 +34,25 @@ pub(super) enum Edit {
     Add(Op),
 }
 
+/// What becomes of the ops that an edit leaves dead. Erasing them gets further in one step, but one
+/// of them may be what is interesting.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Orphans {
+    Erase,
+    Keep,
+}
+
 impl Edit {
-    /// A copy of `module` with this edit made; `None` where it does not apply, or no longer does.
-    pub(super) fn applied_to(&self, module: &Module) -> Option<Module> {
+    /// A valid copy of `module` with this edit made; `None` where it does not apply, or no longer does.
+    pub(super) fn applied_to(&self, module: &Module, orphans: Orphans) -> Option<Module> {
         let mut edited = self.is_live(module).then(|| module.clone())?;
         let rewriter = &mut Rewriter::new(&mut edited);
         self.apply(rewriter)?;
         functions::repair_types(rewriter)?;
-        // Effects can be asked of valid ops only.
         rewriter.verify().ok()?;
-        erase_orphans(rewriter, module);
+        if orphans == Orphans::Erase {
+            erase_orphans(rewriter, module);
+        }
         Some(edited)
     }
 
@@ -153,7 +162,7 @@ fn erase(rewriter: &mut Rewriter, op: Op) -> Option<()> {
     rewriter.erase(op).ok()
 }
 
-/// Erases what has become dead since `before`. What was dead already may be what is interesting.
+/// Erases what has become dead since `before`.
 fn erase_orphans(rewriter: &mut Rewriter, before: &Module) {
     let (ops, mut effects): (Vec<Op>, _) = (rewriter.ops().collect(), Effects::new());
     for op in ops.into_iter().rev() {

@@ -28,6 +28,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use crate::ir::Module;
 use behaviour::Behaviour;
 pub(crate) use behaviour::run_main;
+use edit::Orphans;
 use size::Size;
 
 /// The smallest program that edits to `module` reach while `is_interesting` holds. `module` must be
@@ -48,6 +49,7 @@ pub fn reduce_in_batches(
     let behaviour = Behaviour::of(module);
     let mut best = module.clone();
     let mut rejected = FxHashSet::default();
+    let mut orphans = Orphans::Erase;
     loop {
         let (mut edits, start) = (VecDeque::from(proposals::all(&best)), Size::of(&best));
         let mut size = start;
@@ -56,8 +58,8 @@ pub fn reduce_in_batches(
             while candidates.len() < width.max(1)
                 && let Some(edit) = edits.pop_front()
             {
-                let Some(candidate) = edit.applied_to(&best) else { continue };
-                if Size::of(&candidate) >= size || candidate.verify().is_err() {
+                let Some(candidate) = edit.applied_to(&best, orphans) else { continue };
+                if Size::of(&candidate) >= size {
                     continue;
                 }
                 let text = FxBuildHasher.hash_one(candidate.to_string());
@@ -82,8 +84,10 @@ pub fn reduce_in_batches(
                 edits.push_front(edit);
             }
         }
-        if size == start {
-            return best;
-        }
+        orphans = match orphans {
+            _ if size < start => Orphans::Erase,
+            Orphans::Erase => Orphans::Keep,
+            Orphans::Keep => return best,
+        };
     }
 }

@@ -51,15 +51,15 @@ fn sound_passes_are_clean_in_process_and_as_a_tool() {
 
 #[test]
 fn a_finding_is_a_file_that_shows_the_fault_alone() {
-    let (finished, findings) = fuzz(&["--tool", "sed s/arith.subi/arith.addi/", "--count=12"]);
+    let (finished, findings) = fuzz(&["--tool", "sed s/arith.muli/arith.addi/", "--count=4"]);
     assert_eq!(finished.status, 1, "{}", finished.err);
     let finding = findings.iter().find(|text| text.starts_with("// different")).unwrap();
     let field = |name| finding.lines().find_map(|line| line.strip_prefix(&format!("// {name}: "))).unwrap();
     let run = |text: &str| loopwright(&["run"], text).out.lines().collect::<Vec<_>>().join(", ");
-    assert_eq!(field("command"), "sed s/arith.subi/arith.addi/");
-    assert!(field("seed").parse::<u64>().unwrap() < 12);
+    assert_eq!(field("command"), "sed s/arith.muli/arith.addi/");
+    assert!(field("seed").parse::<u64>().unwrap() < 4);
     assert_eq!(run(finding), field("expected"));
-    assert_eq!(run(&finding.replace("arith.subi %", "arith.addi %")), field("actual"));
+    assert_eq!(run(&finding.replace("arith.muli %", "arith.addi %")), field("actual"));
 }
 
 #[test]

@@ -122,10 +122,13 @@ fn a_corpus_is_mutated_and_its_findings_keep_their_arguments() {
     let corpus = vec![loopwright::parse(file).unwrap()];
     // This is right on the file itself, and wrong once the lower bound changes.
     let start_at_zero = Subject::closure(|module| {
-        change_bounds(module, |b, bounds| scf::Bounds { lower: arith::constant_index(b, 0), ..bounds });
+        change_bounds(module, |b, bounds| match bounds.lower.as_constant_int(b) {
+            Some(0..9) => scf::Bounds { lower: arith::constant_index(b, 0), ..bounds },
+            _ => bounds,
+        });
     });
     assert!(Campaign::default().test(&start_at_zero, &corpus[0]).unwrap());
-    let report = Campaign { corpus, count: Some(12), ..Campaign::default() }.run(start_at_zero);
+    let report = Campaign { corpus, count: Some(20), ..Campaign::default() }.run(start_at_zero);
     assert!(report.findings[0].to_string().contains("\"my.send\""), "{report:?}");
 }
 
