@@ -23,14 +23,21 @@ fn append(
         let copy = importer.op(&mut Builder::new(target, end, Location::UNKNOWN), op).ok()?;
         let mut renamed = Vec::new();
         for op in copy.walk(target) {
-            renamed.extend(op.symbol_name(target).map(|name| (op, "sym_name".to_owned(), rename(name))));
+            renamed.extend(
+                op.symbol_name(target).map(|name| (op, "sym_name".to_owned(), rename(name))),
+            );
             for (key, value) in properties(target, op) {
                 let symbol = value.as_symbol(target);
-                renamed.extend(symbol.map(|name| (op, key.as_str(target).to_owned(), rename(name))));
+                renamed
+                    .extend(symbol.map(|name| (op, key.as_str(target).to_owned(), rename(name))));
             }
         }
         for (op, key, name) in renamed {
-            let value = if key == "sym_name" { target.string_attr(&name) } else { target.symbol_attr(&name) };
+            let value = if key == "sym_name" {
+                target.string_attr(&name)
+            } else {
+                target.symbol_attr(&name)
+            };
             Rewriter::new(target).set_property(op, &key, Some(value)).ok()?;
         }
     }
@@ -73,7 +80,9 @@ pub(super) fn split(batch: &Module, count: usize) -> Option<Vec<Module>> {
             next += 1;
         }
         let mut program = Module::new(batch.context());
-        let rename = |symbol: &str| owner(symbol).filter(|own| own.0 == position).map_or(symbol, |own| own.1).into();
+        let rename = |symbol: &str| {
+            owner(symbol).filter(|own| own.0 == position).map_or(symbol, |own| own.1).into()
+        };
         append(&mut program, batch, ops.into_iter(), rename)?;
         program.verify().is_ok().then_some(program)
     };

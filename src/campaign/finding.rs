@@ -69,7 +69,8 @@ impl Fault {
 /// an access that far out of bounds traps in compiled code too.
 pub(super) fn generalize(message: &str) -> String {
     let is_type = |(at, part): &(usize, &str)| at % 2 == 1 && !part.contains('.');
-    let text: String = message.split('\'').enumerate().filter(|part| !is_type(part)).map(|part| part.1).collect();
+    let text: String =
+        message.split('\'').enumerate().filter(|part| !is_type(part)).map(|part| part.1).collect();
     let words = text.split(|character: char| !character.is_alphanumeric());
     let words = words.filter(|word| !word.is_empty()).map(|word| match word {
         _ if word.len() > 12 && word.bytes().all(|byte| byte.is_ascii_digit()) => "N",
@@ -86,15 +87,21 @@ pub(super) fn ingredients(kind: Kind, program: &Module) -> BTreeSet<String> {
     for op in program.ops().filter(|_| kind == Kind::Different) {
         let name = op.name(program);
         // These carry a wrong value to the results, and come in too many spellings.
-        let is_plumbing = ["func.", "builtin.", "arith.add", "arith.ext", "memref.g", "memref.alloc"]
-            .iter()
-            .any(|prefix| name.starts_with(prefix));
+        let is_plumbing =
+            ["func.", "builtin.", "arith.add", "arith.ext", "memref.g", "memref.alloc"]
+                .iter()
+                .any(|prefix| name.starts_with(prefix));
         if !is_plumbing && !op.has_traits(program, Traits::CONSTANT_LIKE) {
             names.insert(name.into());
         }
         if let Some(op) = op.downcast::<ForOp>(program) {
             names.extend(op.is_unsigned(program).then(|| "unsigned".into()));
-            names.extend(op.ancestors(program).skip(1).find(|outer| outer.is::<ForOp>(program)).map(|_| "nest".into()));
+            names.extend(
+                op.ancestors(program)
+                    .skip(1)
+                    .find(|outer| outer.is::<ForOp>(program))
+                    .map(|_| "nest".into()),
+            );
         }
     }
     names
@@ -128,7 +135,8 @@ impl Finding {
     pub fn name(&self) -> String {
         let ingredients = ingredients(self.kind, &self.program);
         let parts = self.command.iter().chain([&self.symptom.detail]).chain(&ingredients);
-        let hash = parts.flat_map(|part| part.bytes()).fold(0, |hash, byte| scramble(hash, byte.into()));
+        let hash =
+            parts.flat_map(|part| part.bytes()).fold(0, |hash, byte| scramble(hash, byte.into()));
         format!("{}-{:08x}", self.kind, hash >> 32)
     }
 }

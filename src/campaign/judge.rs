@@ -6,6 +6,7 @@ use super::finding::{Fault, Kind, Symptom, generalize};
 use super::subject::Outcome;
 use crate::check::{self, Counterexample, Verdict};
 use crate::dialect::func::FuncOp;
+use crate::dialect::scf::ForOp;
 use crate::interp::{self, ScalarKind, Stop};
 use crate::ir::{Module, Op, Traits, Value};
 use crate::reduce::run_main;
@@ -21,7 +22,11 @@ pub(super) fn is_native(module: &Module) -> bool {
 
 /// `@main()` goes first, since any runner can confirm a difference in it. In a generated program
 /// it is all that counts.
-pub(super) fn judge(options: &check::Options, is_generated: bool, modules: [&Module; 2]) -> Outcome {
+pub(super) fn judge(
+    options: &check::Options,
+    is_generated: bool,
+    modules: [&Module; 2],
+) -> Outcome {
     let [before, after] = modules;
     if before.ops().count() == after.ops().count() && text(before) == text(after) {
         return Outcome::Unchanged;
@@ -47,7 +52,7 @@ fn compare(options: &check::Options, [before, after]: [&Module; 2]) -> Outcome {
         Err(error) => return Outcome::Unreadable(first_line(&error.to_string())),
     };
     if let Some(found) = report.counterexample() {
-        return Outcome::Failed(fault(found, options.lower.is_none().then_some(after)));
+        return Outcome::Failed(fault(found, before, options.lower.is_none().then_some(after)));
     }
     let mut verdicts = report.functions.iter().map(|function| &function.verdict);
     if verdicts.clone().any(|verdict| *verdict == Verdict::Passed) {
@@ -69,9 +74,14 @@ fn first_line(reason: &str) -> String {
 }
 
 /// `after` is the module that ran, if that is at hand.
-fn fault(found: &Counterexample, after: Option<&Module>) -> Fault {
+fn fault(found: &Counterexample, before: &Module, after: Option<&Module>) -> Fault {
     let is_main = found.function == "@main" && found.arguments.is_empty();
+    let actual = after.filter(|_| is_main).and_then(returned);
     let (kind, detail) = match &found.stop {
+        // A race shows in a sequential runner only if it changes the results.
+        Some(_) if actual.is_some() && actual != returned(before) => {
+            (Kind::Different, "race".into())
+        }
         Some(stop @ Stop { fault: interp::Fault::Undefined(_), .. }) => {
             let can_trap = after.is_some_and(|after| can_trap(after, stop.op));
             (Kind::Undefined, format!("{} {can_trap}", generalize(&stop.to_string())))
@@ -84,21 +94,28 @@ fn fault(found: &Counterexample, after: Option<&Module>) -> Fault {
         }
     };
     let message = found.to_string().replacen(" differs:", "", 1);
-    let actual = after.filter(|_| is_main).and_then(returned);
     Fault { symptom: Symptom { kind, detail: format!("{detail} {is_main}") }, message, actual }
 }
 
 /// Whether undefined behaviour in `op` is likely to show in compiled code too, which a compiler
 /// folds where it can, and drops where it is dead. A reduction keeps this as it is.
 fn can_trap(module: &Module, op: Op) -> bool {
-    op.operands(module).last().is_some_and(|&last| is_run_time(module, last)) && is_live(module, op)
+    let (Some(&first), Some(&last)) = (op.operands(module).first(), op.operands(module).last())
+    else {
+        return false;
+    };
+    let is_dead = |op: ForOp| op.bounds(module).is_empty(module) == Some(true);
+    (first.as_constant_int(module) != Some(0) && is_run_time(module, last))
+        && (is_live(module, op) && !module.find().any(is_dead))
 }
 
 /// Whether `value` is computed from some argument of a function.
 fn is_run_time(module: &Module, value: Value) -> bool {
     let (mut pending, mut seen) = (vec![value], FxHashSet::default());
     while let Some(value) = pending.pop() {
-        let source = value.defining_op(module).unwrap_or_else(|| value.parent_block(module).parent_op(module));
+        let source = value
+            .defining_op(module)
+            .unwrap_or_else(|| value.parent_block(module).parent_op(module));
         if source.is::<FuncOp>(module) {
             return true;
         }
@@ -122,10 +139,13 @@ fn is_live(module: &Module, op: Op) -> bool {
     false
 }
 
-/// What `@main()` returns, if it does.
+/// What `@main()` returns, if it does, with parallel iterations run one after another.
 pub(super) fn returned(module: &Module) -> Option<String> {
-    let results = run_main(module, 1_000_000)?.outcome.ok()?;
+    let results = run_main(module, 1_000_000, false)?.outcome.ok()?;
     let types = FuncOp::named(module, "main")?.return_types(module);
-    let shown = results.iter().zip(types).map(|(result, &ty)| result.display(ScalarKind::of(module, ty)).to_string());
+    let shown = results
+        .iter()
+        .zip(types)
+        .map(|(result, &ty)| result.display(ScalarKind::of(module, ty)).to_string());
     Some(shown.collect::<Vec<_>>().join(", "))
 }

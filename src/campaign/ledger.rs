@@ -49,7 +49,10 @@ impl Report {
             panic!("{} of {} programs failed, such as:\n{finding}", self.failed, self.programs);
         }
         let (programs, reasons) = (self.programs, &self.reasons);
-        assert!(self.conclusive > 0, "none of {programs} programs was changed and checked {reasons:?}");
+        assert!(
+            self.conclusive > 0,
+            "none of {programs} programs was changed and checked {reasons:?}"
+        );
     }
 }
 
@@ -123,7 +126,9 @@ impl Ledger {
     /// The finding that a failure of `program` may be another case of.
     fn explanation(&mut self, symptom: &Symptom, program: &Module) -> Option<&mut Known> {
         let ingredients = ingredients(symptom.kind, program);
-        let explains = |known: &&mut Known| known.symptom == *symptom && known.ingredients.is_subset(&ingredients);
+        let explains = |known: &&mut Known| {
+            known.symptom == *symptom && known.ingredients.is_subset(&ingredients)
+        };
         self.known.iter_mut().find(explains)
     }
 

@@ -83,7 +83,11 @@ impl Campaign {
     }
 
     /// [`run`](Self::run), with a call of `observe` twenty times a second, and at the end.
-    pub fn run_observed(&self, subject: Subject<'static>, mut observe: impl FnMut(&Report)) -> Report {
+    pub fn run_observed(
+        &self,
+        subject: Subject<'static>,
+        mut observe: impl FnMut(&Report),
+    ) -> Report {
         workers::run(self, subject, &mut observe)
     }
 
@@ -112,7 +116,8 @@ impl Campaign {
         match trial.outcomes(std::slice::from_ref(program), seed).pop() {
             Some(Outcome::Failed(fault)) => {
                 let reduced = trial.investigate(program, seed, &fault);
-                let finding = reduced.unwrap_or_else(|| trial::finding(program.clone(), seed, fault));
+                let finding =
+                    reduced.unwrap_or_else(|| trial::finding(program.clone(), seed, fault));
                 Err(Box::new(Finding { seed: None, ..finding }))
             }
             outcome => Ok(matches!(outcome, Some(Outcome::Agreed))),
@@ -126,6 +131,9 @@ pub fn fuzz(count: u64, transform: impl Fn(&mut Module) + Send + Sync + 'static)
 }
 
 /// Tests `transform` on one program, as [`Campaign::test`] does: for property tests and fuzz targets.
-pub fn test(program: &Module, transform: impl Fn(&mut Module) + Send + Sync) -> Result<bool, Box<Finding>> {
+pub fn test(
+    program: &Module,
+    transform: impl Fn(&mut Module) + Send + Sync,
+) -> Result<bool, Box<Finding>> {
     Campaign::default().test(&Subject::closure(transform), program)
 }

@@ -17,7 +17,10 @@ pub(super) fn catch(work: impl FnOnce()) -> Result<(), String> {
         let previous = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
             let is_expected = MESSAGE.with_borrow_mut(|message| {
-                message.as_mut().map(|message| *message = info.to_string().replace('\n', " ")).is_some()
+                message
+                    .as_mut()
+                    .map(|message| *message = info.to_string().replace('\n', " "))
+                    .is_some()
             });
             if !is_expected {
                 previous(info);

@@ -37,7 +37,8 @@ impl Tool {
 
     /// This tool with a time limit that is short enough to wait for at each step of a reduction.
     pub(super) fn hurried(&self) -> Self {
-        let time_limit = self.command.time_limit.min(self.start_up * 5 + Duration::from_millis(200));
+        let time_limit =
+            self.command.time_limit.min(self.start_up * 5 + Duration::from_millis(200));
         Self { command: ShellCommand { time_limit, ..self.command.clone() }, ..*self }
     }
 
@@ -49,7 +50,9 @@ impl Tool {
         let together = self.call(&batch::join(programs), trial);
         let part = match together.map(|output| batch::split(&output, programs.len())) {
             Ok(Some(outputs)) => return outputs.into_iter().map(Ok).collect(),
-            Err(Outcome::Cancelled) => return programs.iter().map(|_| Err(Outcome::Cancelled)).collect(),
+            Err(Outcome::Cancelled) => {
+                return programs.iter().map(|_| Err(Outcome::Cancelled)).collect();
+            }
             // Halving would wait out the time limit again at each level.
             Err(Outcome::Failed(fault)) if fault.symptom.kind == Kind::Hang => 1,
             _ => programs.len().div_ceil(2),
@@ -61,11 +64,19 @@ impl Tool {
         let fault = match self.command.run_until(&input.to_string(), trial.cancelled) {
             Ok(text) => return read_or_lower(&text, input, trial),
             Err(CommandError::Cancelled) => return Err(Outcome::Cancelled),
-            Err(error @ CommandError::Io(_)) => return Err(Outcome::Unreadable(format!("the tool {error}"))),
-            Err(CommandError::TimedOut(_)) => Fault::new(Kind::Hang, "the tool does not end in time"),
-            Err(CommandError::TooMuchOutput(_)) => Fault::new(Kind::Hang, "the tool prints without end"),
+            Err(error @ CommandError::Io(_)) => {
+                return Err(Outcome::Unreadable(format!("the tool {error}")));
+            }
+            Err(CommandError::TimedOut(_)) => {
+                Fault::new(Kind::Hang, "the tool does not end in time")
+            }
+            Err(CommandError::TooMuchOutput(_)) => {
+                Fault::new(Kind::Hang, "the tool prints without end")
+            }
             Err(CommandError::Failed { status, stderr }) => match diagnostic(&stderr) {
-                Some(message) if status.code().is_some_and(|code| code < 100) => Fault::new(Kind::Invalid, message),
+                Some(message) if status.code().is_some_and(|code| code < 100) => {
+                    Fault::new(Kind::Invalid, message)
+                }
                 _ => Fault::new(Kind::Crash, format!("{status}{}", cause_of_crash(&stderr))),
             },
         };
@@ -85,7 +96,9 @@ fn read_or_lower(text: &str, input: &Module, trial: &Trial) -> Output {
         return output;
     };
     match lower.run_until(text, trial.cancelled) {
-        Ok(lowered) => Source::new("<lowered>", &lowered).parse(input.context()).map_err(|error| Outcome::Unreadable(error.message)),
+        Ok(lowered) => Source::new("<lowered>", &lowered)
+            .parse(input.context())
+            .map_err(|error| Outcome::Unreadable(error.message)),
         Err(CommandError::Cancelled) => Err(Outcome::Cancelled),
         Err(_) => Err(Outcome::Unreadable("the command that lowers failed".into())),
     }
@@ -95,7 +108,9 @@ fn read(text: &str, context: &Context) -> Output {
     let output = Source::new("<output>", text).parse_unverified(context).map_err(|error| {
         // Other errors may be syntax that only this parser lacks.
         let is_misuse = error.message.contains('%')
-            && ["is not defined", "but is used as"].iter().any(|words| error.message.contains(words));
+            && ["is not defined", "but is used as"]
+                .iter()
+                .any(|words| error.message.contains(words));
         match is_misuse {
             true => Outcome::Failed(Fault::new(Kind::Invalid, error.message)),
             false => Outcome::Unreadable(error.message),
@@ -118,7 +133,10 @@ fn cause_of_crash(stderr: &str) -> String {
     let message = stderr.lines().find(|line| MARKERS.iter().any(|marker| line.contains(marker)));
     let functions = stderr.lines().filter_map(|line| {
         let (_, function) = line.split_once(" 0x")?.1.split_once(' ')?;
-        function.split(['(', '<']).next().filter(|name| name.contains("::") && !name.contains("::sys::"))
+        function
+            .split(['(', '<'])
+            .next()
+            .filter(|name| name.contains("::") && !name.contains("::sys::"))
     });
     let stack = functions.take(3).collect::<Vec<_>>().join(" from ");
     let last = stderr.lines().rfind(|line| !line.trim().is_empty());

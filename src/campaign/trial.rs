@@ -1,8 +1,8 @@
 //! Transforms programs, judges the outputs, and reduces what fails.
 
 use std::slice;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use super::Campaign;
@@ -48,23 +48,34 @@ impl Trial<'_> {
     }
 
     /// Reduces `program`, which has failed; `None` if it fails only in company, or not always.
-    pub(super) fn investigate(&self, program: &Module, seed: u64, fault: &Fault) -> Option<Finding> {
+    pub(super) fn investigate(
+        &self,
+        program: &Module,
+        seed: u64,
+        fault: &Fault,
+    ) -> Option<Finding> {
         let first = self.repeat(program, seed, fault)?;
-        let hurried = if first.symptom.kind == Kind::Hang { &self.subject.hurried() } else { self.subject };
+        let hurried =
+            if first.symptom.kind == Kind::Hang { &self.subject.hurried() } else { self.subject };
         let trial = Trial { subject: hurried, ..*self };
         // Candidates that bring a tool down would spoil each batch.
         let has_output = first.symptom.kind.has_output();
-        let width = if self.subject.is_tool() && self.is_generated && has_output { CANDIDATES } else { 1 };
+        let width =
+            if self.subject.is_tool() && self.is_generated && has_output { CANDIDATES } else { 1 };
         let reduced = reduce_in_batches(program, width, |candidates| {
             let is_alike = |outcome| matches!(outcome, Outcome::Failed(fault) if fault.symptom == first.symptom);
             let is_cancelled = self.cancelled.load(Ordering::Relaxed);
-            (!is_cancelled).then(|| trial.outcomes(candidates, seed).into_iter().map(is_alike).collect())
+            (!is_cancelled)
+                .then(|| trial.outcomes(candidates, seed).into_iter().map(is_alike).collect())
         });
         // The last word is never cut short, so that the header describes this very program.
         let trial = Trial { cancelled: &AtomicBool::new(false), ..*self };
-        let last = match first.symptom.kind == Kind::Hang && self.cancelled.load(Ordering::Relaxed) {
+        let last = match first.symptom.kind == Kind::Hang && self.cancelled.load(Ordering::Relaxed)
+        {
             true => Some(first.clone()),
-            false => trial.repeat(&reduced, seed, &first).filter(|last| last.symptom == first.symptom),
+            false => {
+                trial.repeat(&reduced, seed, &first).filter(|last| last.symptom == first.symptom)
+            }
         };
         Some(match last {
             Some(last) => finding(reduced, seed, last),
@@ -75,5 +86,14 @@ impl Trial<'_> {
 
 pub(super) fn finding(program: Module, seed: u64, fault: Fault) -> Finding {
     let (Fault { symptom, message, actual }, expected) = (fault, returned(&program));
-    Finding { kind: symptom.kind, message, program, seed: Some(seed), command: None, expected, actual, symptom }
+    Finding {
+        kind: symptom.kind,
+        message,
+        program,
+        seed: Some(seed),
+        command: None,
+        expected,
+        actual,
+        symptom,
+    }
 }

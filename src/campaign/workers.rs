@@ -9,11 +9,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use super::Campaign;
 use super::finding::{Fault, Kind};
 use super::ledger::{Ledger, Report};
 use super::subject::{Outcome, Subject};
 use super::trial::{Trial, finding};
-use super::Campaign;
 use crate::ir::Module;
 
 /// The most programs in one call of a tool.
@@ -42,22 +42,40 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub(super) fn run(campaign: &Campaign, subject: Subject<'static>, observe: &mut dyn FnMut(&Report)) -> Report {
+pub(super) fn run(
+    campaign: &Campaign,
+    subject: Subject<'static>,
+    observe: &mut dyn FnMut(&Report),
+) -> Report {
     let mut ledger = Ledger::default();
     ledger.report.seeds = campaign.first_seed..campaign.first_seed;
     let (started, cancelled) = (Instant::now(), AtomicBool::new(false));
-    let shared = Arc::new(Shared { campaign: campaign.clone(), subject, started, ledger: ledger.into(), cancelled });
+    let shared = Arc::new(Shared {
+        campaign: campaign.clone(),
+        subject,
+        started,
+        ledger: ledger.into(),
+        cancelled,
+    });
     let (presence, all_gone) = mpsc::channel::<Infallible>();
     let start = |_| {
-        let (shared, post, presence) = (shared.clone(), Arc::new(Post::default()), presence.clone());
+        let (shared, post, presence) =
+            (shared.clone(), Arc::new(Post::default()), presence.clone());
         let own = post.clone();
         let work = move || {
             shared.work(&own);
             drop(presence);
         };
-        (thread::Builder::new().stack_size(8 << 20).spawn(work).expect("a thread can be started"), post)
+        (
+            thread::Builder::new()
+                .stack_size(8 << 20)
+                .spawn(work)
+                .expect("a thread can be started"),
+            post,
+        )
     };
-    let mut workers: Vec<(JoinHandle<()>, Arc<Post>)> = (0..campaign.jobs.get()).map(start).collect();
+    let mut workers: Vec<(JoinHandle<()>, Arc<Post>)> =
+        (0..campaign.jobs.get()).map(start).collect();
     drop(presence);
     loop {
         let is_over = all_gone.recv_timeout(TICK) == Err(RecvTimeoutError::Disconnected);
@@ -83,7 +101,9 @@ pub(super) fn run(campaign: &Campaign, subject: Subject<'static>, observe: &mut 
 
 impl Shared {
     fn is_past(&self, grace: Duration) -> bool {
-        self.campaign.duration.is_some_and(|duration| self.started.elapsed().saturating_sub(grace) >= duration)
+        self.campaign
+            .duration
+            .is_some_and(|duration| self.started.elapsed().saturating_sub(grace) >= duration)
     }
 
     fn is_late(&self) -> bool {
@@ -92,7 +112,8 @@ impl Shared {
 
     /// Whether a worker's closure is past the time limit. If so, its program becomes a finding.
     fn gives_up_on(&self, post: &Post) -> bool {
-        let is_stuck = lock(&post.busy_since).is_some_and(|since| since.elapsed() > self.campaign.time_limit);
+        let is_stuck =
+            lock(&post.busy_since).is_some_and(|since| since.elapsed() > self.campaign.time_limit);
         if is_stuck {
             let (seed, earlier) = lock(&post.task).clone();
             let (program, mut ledger) = (self.campaign.program(seed), lock(&self.ledger));
@@ -109,7 +130,8 @@ impl Shared {
     /// Up to `count` seeds that no worker has had.
     fn next_seeds(&self, count: usize) -> Vec<u64> {
         let (campaign, mut ledger, mut seeds) = (&self.campaign, lock(&self.ledger), Vec::new());
-        let end = campaign.count.map_or(u64::MAX, |count| campaign.first_seed.saturating_add(count));
+        let end =
+            campaign.count.map_or(u64::MAX, |count| campaign.first_seed.saturating_add(count));
         while seeds.len() < count && ledger.report.seeds.end < end {
             let seed = ledger.report.seeds.end;
             ledger.report.seeds.end += 1;
@@ -123,8 +145,15 @@ impl Shared {
     fn work(&self, post: &Post) {
         let (campaign, subject) = (&self.campaign, &self.subject);
         let is_generated = campaign.corpus.is_empty();
-        let trial = Trial { campaign, subject, is_generated, cancelled: &self.cancelled, busy_since: &post.busy_since };
-        let (mut width, widest) = (1, if subject.is_tool() && is_generated { MAX_BATCH } else { 1 });
+        let trial = Trial {
+            campaign,
+            subject,
+            is_generated,
+            cancelled: &self.cancelled,
+            busy_since: &post.busy_since,
+        };
+        let (mut width, widest) =
+            (1, if subject.is_tool() && is_generated { MAX_BATCH } else { 1 });
         while !self.is_late() {
             let seeds = self.next_seeds(width);
             let Some(&first) = seeds.first() else { return };
@@ -133,7 +162,8 @@ impl Shared {
             let started = Instant::now();
             let outcomes = trial.outcomes(&programs, first);
             // A batch should as a rule go through whole, and well within the time limit.
-            let is_trouble = started.elapsed() > campaign.time_limit / 4 || outcomes.iter().any(Outcome::spoils_batch);
+            let is_trouble = started.elapsed() > campaign.time_limit / 4
+                || outcomes.iter().any(Outcome::spoils_batch);
             width = if is_trouble { width.div_ceil(2) } else { widest.min(2 * width) };
 
             let cases = || seeds.iter().zip(&programs).zip(&outcomes);

@@ -64,13 +64,22 @@ struct Arguments {
 fn run(registered: Registered<'_>, matches: &ArgMatches) -> Result<Status, Failure> {
     let arguments = Arguments::from_arg_matches(matches)?;
     let (context, defaults) = (registered.context, arguments.subject.campaign()?);
-    let named = arguments.subject.subject(registered, matches, ("--random-passes", arguments.random_passes))?;
+    let named = arguments.subject.subject(
+        registered,
+        matches,
+        ("--random-passes", arguments.random_passes),
+    )?;
     let campaign = Campaign {
         programs: arguments.programs.options(context),
-        corpus: arguments.seeds.as_ref().map_or(Ok(Vec::new()), |folder| read_corpus(folder, context))?,
+        corpus: arguments
+            .seeds
+            .as_ref()
+            .map_or(Ok(Vec::new()), |folder| read_corpus(folder, context))?,
         first_seed: arguments.seed,
         count: arguments.count,
-        duration: arguments.seconds.or(arguments.count.is_none().then_some(Duration::from_secs(60))),
+        duration: arguments
+            .seconds
+            .or(arguments.count.is_none().then_some(Duration::from_secs(60))),
         jobs: arguments.jobs.unwrap_or(defaults.jobs),
         ..defaults
     };
@@ -86,7 +95,9 @@ fn run(registered: Registered<'_>, matches: &ArgMatches) -> Result<Status, Failu
         }
         None => random_passes::explain(registered.program, registered.passes, &campaign, finding),
     };
-    let subject = named.as_ref().map_or_else(|| random_passes::subject(registered.passes), |it| it.subject.clone());
+    let subject = named
+        .as_ref()
+        .map_or_else(|| random_passes::subject(registered.passes), |it| it.subject.clone());
     let (mut saved, mut seen, mut trouble) = (IndexMap::new(), 0, None);
     let report = campaign.run_observed(subject, |report| {
         for finding in report.findings[seen..].iter().cloned().map(explain) {
@@ -107,7 +118,8 @@ fn run(registered: Registered<'_>, matches: &ArgMatches) -> Result<Status, Failu
         show_progress(&rates(report, saved.len()));
     });
     show_progress("");
-    let summary = if arguments.json { json(&report, &saved) } else { summary(&report, &saved, out) };
+    let summary =
+        if arguments.json { json(&report, &saved) } else { summary(&report, &saved, out) };
     // A closed pipe must not hide the exit status.
     _ = writeln!(io::stdout(), "{summary}");
     trouble.map_or(Ok(()), Err)?;
@@ -131,7 +143,10 @@ fn read_corpus(folder: &Path, context: &Context) -> Result<Vec<Module>, Failure>
             match part.parse(context) {
                 Ok(module) if module.body().first_op(&module).is_some() => corpus.push(module),
                 Ok(_) => {}
-                Err(error) => say(format_args!("{}:{}:{}: skipped: {}", error.file, error.line, error.column, error.message)),
+                Err(error) => say(format_args!(
+                    "{}:{}:{}: skipped: {}",
+                    error.file, error.line, error.column, error.message
+                )),
             }
         }
     }
@@ -177,7 +192,9 @@ fn summary(report: &Report, saved: &IndexMap<PathBuf, Finding>, out: &Path) -> S
         lines.push(format!("{unreadable} output(s) could not be read"));
     }
     let reasons = report.reasons.clone().sorted_by(|_, one, _, other| other.cmp(one));
-    lines.extend(reasons.take(3).map(|(reason, count)| format!("not checked {count} time(s): {reason}")));
+    lines.extend(
+        reasons.take(3).map(|(reason, count)| format!("not checked {count} time(s): {reason}")),
+    );
     if report.conclusive == 0 {
         lines.push("inconclusive: no program was changed and checked".into());
     }

@@ -49,7 +49,8 @@ pub(super) struct ProgramFlags {
 }
 
 fn feature() -> impl TypedValueParser<Value = Features> {
-    let names = Features::default().iter_names().map(|(name, _)| name.to_lowercase().replace('_', "-"));
+    let names =
+        Features::default().iter_names().map(|(name, _)| name.to_lowercase().replace('_', "-"));
     let named = |name: String| Features::from_name(&name.to_uppercase().replace('-', "_"));
     PossibleValuesParser::new(names).map(move |name| named(name).unwrap_or(Features::empty()))
 }
@@ -66,6 +67,8 @@ impl ProgramFlags {
 fn run(registered: Registered<'_>, matches: &ArgMatches) -> Result<Status, Failure> {
     let arguments = Arguments::from_arg_matches(matches)?;
     let program = arguments.programs.options(registered.context).program_from_seed(arguments.seed);
-    write_output(&arguments.output, |output| Ok(program.write_to(output, PrintOptions::default())?))?;
+    write_output(&arguments.output, |output| {
+        Ok(program.write_to(output, PrintOptions::default())?)
+    })?;
     Ok(Status::Fine)
 }

@@ -22,8 +22,8 @@ mod opt;
 mod pass_flags;
 mod random_passes;
 mod reduce;
-mod subject;
 mod run;
+mod subject;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

@@ -6,7 +6,8 @@ use crate::generate::{Choices, expand};
 use crate::transform::{Passes, Pipeline};
 
 /// What is tried for an option. A pass refuses those that do not fit the option's type.
-const VALUES: [&str; 12] = ["true", "false", "1", "2", "2", "3", "5", "2,3", "3,2,2", "1,0", "0,1", "2,0,1"];
+const VALUES: [&str; 12] =
+    ["true", "false", "1", "2", "2", "3", "5", "2,3", "3,2,2", "1,0", "0,1", "2,0,1"];
 
 /// From one to four passes, with their options. `test-*` passes may change what a program computes.
 fn draw<'p>(passes: &'p Passes, seed: u64) -> Vec<(&'p str, String)> {
@@ -18,8 +19,10 @@ fn draw<'p>(passes: &'p Passes, seed: u64) -> Vec<(&'p str, String)> {
         let (pass, mut options) = (choices.pick(&eligible), String::new());
         for option in pass.options().iter().filter(|option| option.name != "only") {
             let attempts = if choices.odds(5) { 4 } else { 0 };
-            let mut longer = (0..attempts).map(|_| format!("{options} {}={}", option.name, choices.pick(&VALUES)));
-            let accepted = longer.find(|text| Pipeline::new().push(passes, pass.name(), text).is_ok());
+            let mut longer = (0..attempts)
+                .map(|_| format!("{options} {}={}", option.name, choices.pick(&VALUES)));
+            let accepted =
+                longer.find(|text| Pipeline::new().push(passes, pass.name(), text).is_ok());
             options = accepted.unwrap_or(options);
         }
         (pass.name(), options)
@@ -48,7 +51,12 @@ pub(super) fn subject(passes: &Passes) -> Subject<'static> {
 }
 
 /// `finding` with the command that repeats it, without the passes that it does not need.
-pub(super) fn explain(program: &str, passes: &Passes, campaign: &Campaign, mut finding: Finding) -> Finding {
+pub(super) fn explain(
+    program: &str,
+    passes: &Passes,
+    campaign: &Campaign,
+    mut finding: Finding,
+) -> Finding {
     let mut steps = draw(passes, finding.seed.unwrap_or_default());
     for at in (0..steps.len()).rev().filter(|_| finding.kind != Kind::Hang).collect::<Vec<_>>() {
         let fewer = [&steps[..at], &steps[at + 1..]].concat();

@@ -43,15 +43,24 @@ struct Arguments {
 
 fn run(registered: Registered<'_>, matches: &ArgMatches) -> Result<Status, Failure> {
     let arguments = Arguments::from_arg_matches(matches)?;
-    let named = arguments.subject.subject(registered, matches, ("--test", arguments.test.is_some()))?;
+    let named =
+        arguments.subject.subject(registered, matches, ("--test", arguments.test.is_some()))?;
     let module = Input::read(&arguments.file)?.source().parse(registered.context)?;
     let campaign = arguments.subject.campaign()?;
     let (reduced, text) = match named {
         Some(Named { subject, command }) => {
             let mut finding = match campaign.test(&subject, &module) {
                 Err(finding) => finding,
-                Ok(true) => return Err("the file does not fail: it computes the same afterwards".to_owned().into()),
-                Ok(false) => return Err("the file does not fail: it is unchanged, or cannot be checked".to_owned().into()),
+                Ok(true) => {
+                    return Err("the file does not fail: it computes the same afterwards"
+                        .to_owned()
+                        .into());
+                }
+                Ok(false) => {
+                    return Err("the file does not fail: it is unchanged, or cannot be checked"
+                        .to_owned()
+                        .into());
+                }
             };
             finding.command = Some(command);
             (finding.program.clone(), finding.to_string())
@@ -79,7 +88,11 @@ fn relocated(line: &str, file: &str) -> String {
     }
 }
 
-fn reduce_by_test(arguments: &Arguments, module: &Module, stop: &AtomicBool) -> Result<Module, Failure> {
+fn reduce_by_test(
+    arguments: &Arguments,
+    module: &Module,
+    stop: &AtomicBool,
+) -> Result<Module, Failure> {
     let name = arguments.file.file_name().filter(|&name| name != "-");
     let name = name.map_or("input.mlir".into(), |name| name.to_string_lossy());
     let line = relocated(arguments.test.as_deref().unwrap_or_default(), &name);

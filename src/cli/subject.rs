@@ -37,7 +37,9 @@ pub(super) struct Named {
 
 pub(super) fn seconds(text: &str) -> Result<Duration, String> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or_else(|| "expected a positive number".into())
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or_else(|| "expected a positive number".into())
 }
 
 /// `text` as one word for a POSIX shell.
@@ -60,9 +62,12 @@ impl SubjectFlags {
 
     /// A campaign within these flags' limits, which Ctrl-C stops.
     pub(super) fn campaign(&self) -> Result<Campaign, Failure> {
-        let mut campaign = Campaign { time_limit: self.timeout, stop: interruption()?, ..Campaign::default() };
+        let mut campaign =
+            Campaign { time_limit: self.timeout, stop: interruption()?, ..Campaign::default() };
         campaign.check.lower = self.lower.clone().map(|line| self.command(line));
-        if let Some(Err(error)) = campaign.check.lower.as_ref().map(|lower| lower.run("module {\n}\n")) {
+        if let Some(Err(error)) =
+            campaign.check.lower.as_ref().map(|lower| lower.run("module {\n}\n"))
+        {
             return Err(format!("on an empty module, the command that lowers {error}").into());
         }
         Ok(campaign)
@@ -81,7 +86,8 @@ impl SubjectFlags {
             (0, None, true) => Ok(None),
             (1.., None, false) => Ok(Some(Named::of_pipeline(registered.program, pipeline))),
             (0, Some(line), false) => {
-                let subject = Subject::tool(self.command(line.clone())).map_err(|error| error.to_string())?;
+                let subject =
+                    Subject::tool(self.command(line.clone())).map_err(|error| error.to_string())?;
                 Ok(Some(Named { subject, command: line.clone() }))
             }
             _ => Err(format!("expected exactly one of: passes, --tool, {other}").into()),

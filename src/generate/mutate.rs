@@ -110,7 +110,14 @@ fn redraw_bounds(rewriter: &mut Rewriter, choices: &mut Choices, op: Op) -> Edit
 fn change_constant(rewriter: &mut Rewriter, choices: &mut Choices, op: Op) -> Edited {
     let value = op.result(rewriter, 0);
     let (ty, old) = (value.ty(rewriter), value.as_constant_int(rewriter).unwrap_or(0));
-    let new = choices.pick(&[old.wrapping_add(1), old.wrapping_sub(1), old / 2, old.wrapping_neg(), 0, 1]);
+    let new = choices.pick(&[
+        old.wrapping_add(1),
+        old.wrapping_sub(1),
+        old / 2,
+        old.wrapping_neg(),
+        0,
+        1,
+    ]);
     let new = rewriter.int_attr(ty, new);
     rewriter.set_property(op, "value", Some(new))
 }
@@ -120,7 +127,8 @@ fn change_yield(rewriter: &mut Rewriter, choices: &mut Choices, op: Op) -> Edite
     let mut yielded = Values::from_slice(op.operands(rewriter));
     let (at, other) = (choices.below(yielded.len()), choices.below(yielded.len()));
     let block = op.parent_block(rewriter).expect("a yield is in a block");
-    let around = [&yielded, block.arguments(rewriter), block.parent_op(rewriter).operands(rewriter)];
+    let around =
+        [&yielded, block.arguments(rewriter), block.parent_op(rewriter).operands(rewriter)];
     let mut alike = around.concat();
     alike.retain(|value| value.ty(rewriter) == yielded[at].ty(rewriter));
     if at != other && choices.odds(4) {

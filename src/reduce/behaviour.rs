@@ -23,8 +23,8 @@ pub(super) enum Behaviour {
 }
 
 /// Runs `@main()`, if there is one.
-pub(crate) fn run_main(module: &Module, fuel: u64) -> Option<Run> {
-    let mut interpreter = Interpreter::new(module, Options { detect_races: true, ..Options::default() });
+pub(crate) fn run_main(module: &Module, fuel: u64, detect_races: bool) -> Option<Run> {
+    let mut interpreter = Interpreter::new(module, Options { detect_races, ..Options::default() });
     interpreter.limits.fuel = fuel;
     interpreter.limits.trace = 16 << 20;
     let main = interpreter.function("main")?;
@@ -39,7 +39,8 @@ fn is_checkable(module: &Module) -> bool {
         Verdict::Unchecked(reason) => returns_nothing && reason.contains("can be observed"),
         verdict => *verdict == Verdict::Passed,
     };
-    check::compare(module, module, &options).is_ok_and(|report| report.functions.iter().all(is_defined))
+    check::compare(module, module, &options)
+        .is_ok_and(|report| report.functions.iter().all(is_defined))
 }
 
 impl Behaviour {
@@ -49,7 +50,7 @@ impl Behaviour {
     }
 
     fn of_main(module: &Module, fuel: u64) -> Option<Self> {
-        let run = run_main(module, fuel)?;
+        let run = run_main(module, fuel, true)?;
         let results = run.outcome.ok().filter(|results| !results.contains(&Datum::Poison))?;
         Some(Self::Returns { steps: run.steps, has_results: !results.is_empty() })
     }
@@ -73,12 +74,16 @@ pub(super) fn observe(module: &Module, values: &[Value]) -> FxHashMap<Value, [u6
     for &value in values {
         let start = InsertPoint::Start(value.parent_block(module));
         let point = value.defining_op(module).map_or(start, InsertPoint::After);
-        probes.insert(*vector::print(&mut Builder::new(&mut probed, point, Location::UNKNOWN), value), value);
+        probes.insert(
+            *vector::print(&mut Builder::new(&mut probed, point, Location::UNKNOWN), value),
+            value,
+        );
     }
     let mut seen = FxHashMap::default();
-    let run = probed.verify().ok().and_then(|()| run_main(&probed, FUEL / 10));
+    let run = probed.verify().ok().and_then(|()| run_main(&probed, FUEL / 10, false));
     for event in run.into_iter().flat_map(|run| run.events) {
-        if let (Some(&value), [Datum::Scalar(bits)]) = (probes.get(&event.op), &event.operands[..]) {
+        if let (Some(&value), [Datum::Scalar(bits)]) = (probes.get(&event.op), &event.operands[..])
+        {
             seen.entry(value).or_insert([*bits; 2])[1] = *bits;
         }
     }

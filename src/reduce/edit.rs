@@ -89,7 +89,8 @@ impl Edit {
             Self::Return(function, value) => functions::return_only(rewriter, function, value),
             Self::Follow(op, edge) => {
                 let (target, arguments) = *cf::edges(rewriter, op)?.get(edge)?;
-                let (arguments, block) = (Values::from_slice(arguments), op.parent_block(rewriter)?);
+                let (arguments, block) =
+                    (Values::from_slice(arguments), op.parent_block(rewriter)?);
                 cf::br(&mut rewriter.before(op), target, &arguments);
                 rewriter.erase(op).ok()?;
                 regions::straighten(rewriter, block)
@@ -135,13 +136,18 @@ pub(super) fn fix(rewriter: &mut Rewriter, value: Value, bits: u64) -> Option<()
     let attribute = number(rewriter, ty, bits)?;
     let start = InsertPoint::Start(value.parent_block(rewriter));
     let point = value.defining_op(rewriter).map_or(start, InsertPoint::Before);
-    let constant = arith::constant(&mut Builder::new(rewriter, point, Location::UNKNOWN), attribute);
+    let constant =
+        arith::constant(&mut Builder::new(rewriter, point, Location::UNKNOWN), attribute);
     rewriter.replace_all_uses_with(value, constant).ok()
 }
 
 /// Gives the uses of each of `values` to one of `sources` of its type, or else to zero. The lists
 /// are matched from their ends, which is where loops keep what they carry.
-pub(super) fn substitute(rewriter: &mut Rewriter, values: &[Value], sources: &[Value]) -> Option<()> {
+pub(super) fn substitute(
+    rewriter: &mut Rewriter,
+    values: &[Value],
+    sources: &[Value],
+) -> Option<()> {
     let mut sources = Values::from_slice(sources);
     for &value in values.iter().rev() {
         let ty = value.ty(rewriter);

@@ -29,7 +29,9 @@ pub(super) fn drop_argument(rewriter: &mut Rewriter, function: FuncOp, at: usize
     let entry = function.entry(rewriter)?;
     drop_block_argument(rewriter, entry, at, None)?;
     drop_attributes(rewriter, function, "arg_attrs", at)?;
-    calls(rewriter, function).into_iter().try_for_each(|call| drop_operand(rewriter, *call, at).map(drop))
+    calls(rewriter, function)
+        .into_iter()
+        .try_for_each(|call| drop_operand(rewriter, *call, at).map(drop))
 }
 
 pub(super) fn drop_result(rewriter: &mut Rewriter, function: FuncOp, at: usize) -> Option<()> {

@@ -28,8 +28,13 @@ pub(super) fn all(module: &Module) -> Vec<Edit> {
 
 fn results(module: &Module, function: FuncOp, edits: &mut Vec<Edit>) {
     let last = function.entry(module).and_then(|entry| entry.last_op(module));
-    let returned = last.filter(|last| last.is::<ReturnOp>(module)).map_or(&[][..], |last| last.operands(module));
-    let sources = returned.iter().filter_map(|value| value.defining_op(module)).flat_map(|op| op.operands(module));
+    let returned = last
+        .filter(|last| last.is::<ReturnOp>(module))
+        .map_or(&[][..], |last| last.operands(module));
+    let sources = returned
+        .iter()
+        .filter_map(|value| value.defining_op(module))
+        .flat_map(|op| op.operands(module));
     // A scalar stays a scalar, so that any runner can still print it.
     let sources = sources.filter(|source| source.ty(module).bit_width(module).is_some());
     edits.extend(returned.iter().chain(sources).map(|&value| Edit::Return(function, value)));
@@ -42,12 +47,16 @@ fn erasures(module: &Module, blocks: &[Block], edits: &mut Vec<Edit>) {
     for block in blocks {
         let is_erasable = |op: &Op| !op.has_traits(module, Traits::TERMINATOR);
         let ops: Vec<Op> = block.ops(module).filter(is_erasable).collect();
-        let lengths = std::iter::successors(Some(ops.len()), |&length| (length > 1).then(|| length.div_ceil(2)));
+        let lengths = std::iter::successors(Some(ops.len()), |&length| {
+            (length > 1).then(|| length.div_ceil(2))
+        });
         for length in lengths.filter(|&length| length > 0) {
             runs.extend(ops.rchunks(length).map(<[Op]>::to_vec));
         }
     }
-    runs.sort_by_cached_key(|run| Reverse(run.iter().map(|op| op.walk(module).count()).sum::<usize>()));
+    runs.sort_by_cached_key(|run| {
+        Reverse(run.iter().map(|op| op.walk(module).count()).sum::<usize>())
+    });
     edits.extend(runs.into_iter().map(Edit::Erase));
 }
 
@@ -66,14 +75,19 @@ fn structure(module: &Module, op: Op, edits: &mut Vec<Edit>) {
 
 /// The values that are defined shortly before `value`, in its block or around it, nearest first.
 fn earlier(module: &Module, value: Value) -> impl Iterator<Item = Value> {
-    let start = value.defining_op(module).unwrap_or_else(|| value.parent_block(module).parent_op(module));
-    let around = start.ancestors(module).take_while(|op| !op.has_traits(module, Traits::ISOLATED_FROM_ABOVE));
+    let start =
+        value.defining_op(module).unwrap_or_else(|| value.parent_block(module).parent_op(module));
+    let around = start
+        .ancestors(module)
+        .take_while(|op| !op.has_traits(module, Traits::ISOLATED_FROM_ABOVE));
     let values = around.flat_map(|op| {
         let before = std::iter::successors(op.previous(module), |op| op.previous(module));
-        let arguments = op.parent_block(module).into_iter().flat_map(|block| block.arguments(module));
+        let arguments =
+            op.parent_block(module).into_iter().flat_map(|block| block.arguments(module));
         before.flat_map(|op| op.results(module)).chain(arguments)
     });
-    let siblings = value.defining_op(module).map_or(value.parent_block(module).arguments(module), |_| &[]);
+    let siblings =
+        value.defining_op(module).map_or(value.parent_block(module).arguments(module), |_| &[]);
     siblings.iter().take(value.position(module)).chain(values).take(64).copied()
 }
 
@@ -88,7 +102,8 @@ fn replacements(module: &Module, blocks: &[Block], edits: &mut Vec<Edit>) {
         let (ty, constant) = (value.ty(module), value.as_constant(module));
         let is_alike = |other: &Value| other.ty(module) == ty;
         let operands = value.defining_op(module).map_or(&[][..], |op| op.operands(module));
-        let twin = earlier(module, value).find(|other| constant.is_some() && other.as_constant(module) == constant);
+        let twin = earlier(module, value)
+            .find(|other| constant.is_some() && other.as_constant(module) == constant);
         let others = operands.iter().copied().filter(is_alike).chain(twin);
         let others = others.chain(earlier(module, value).filter(is_alike).take(NEIGHBOURS));
         edits.extend(others.map(|other| Edit::Replace(value, other)));
@@ -99,21 +114,29 @@ fn replacements(module: &Module, blocks: &[Block], edits: &mut Vec<Edit>) {
         }
         // A constant that is there already is the cheapest thing to put in one use's place.
         let is_constant = |other: &Value| is_alike(other) && other.as_constant(module).is_some();
-        if let Some(other) = earlier(module, value).find(is_constant).filter(|_| constant.is_none()) {
-            edits.extend(value.uses(module).map(|used| Edit::SetOperand(used.op, used.index, other)));
+        if let Some(other) = earlier(module, value).find(is_constant).filter(|_| constant.is_none())
+        {
+            edits.extend(
+                value.uses(module).map(|used| Edit::SetOperand(used.op, used.index, other)),
+            );
         }
     }
 }
 
-/// Numbers nearer to zero than `number`. Each is at least an eighth nearer, so a few rounds suffice.
+/// Numbers nearer to zero than `number`. A large one falls by an eighth at least, to save rounds.
 fn smaller_numbers(number: i64) -> impl Iterator<Item = u64> {
-    let step = number / 8 + number.signum();
-    [2, number.wrapping_neg(), number / 65536, number / 16, number / 2, number - step].into_iter().map(|number| number as u64)
+    let step = if number.unsigned_abs() < 32 { number.signum() } else { number / 8 };
+    [2, number.wrapping_neg(), number / 65536, number / 16, number / 2, number - step]
+        .into_iter()
+        .map(|number| number as u64)
 }
 
 fn details(module: &Module, op: Op, edits: &mut Vec<Edit>) {
     for (name, value) in attributes(module, op) {
-        edits.push(Edit::SetAttribute(op, name.into(), None));
+        // Without these, a global would be another file's to define or to see.
+        if !["initial_value", "sym_visibility"].contains(&name) {
+            edits.push(Edit::SetAttribute(op, name.into(), None));
+        }
         if matches!(value.kind(module), AttributeKind::Dense(..)) {
             edits.extend([0, 1].map(|bits| Edit::SetAttribute(op, name.into(), Some(bits))));
         }

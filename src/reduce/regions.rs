@@ -12,15 +12,18 @@ use crate::rewrite::{Mapping, Rewriter};
 pub(super) fn inline(rewriter: &mut Rewriter, op: Op, region: usize) -> Option<()> {
     let block = op.region(rewriter, region).single_block(rewriter)?;
     let [arguments, operands, results] =
-        [block.arguments(rewriter), op.operands(rewriter), op.results(rewriter)].map(Values::from_slice);
+        [block.arguments(rewriter), op.operands(rewriter), op.results(rewriter)]
+            .map(Values::from_slice);
     // Induction variables come first, as their lower bounds do.
-    let counters = if op.is::<WhileOp>(rewriter) { 0 } else { arguments.len().saturating_sub(results.len()) };
+    let counters =
+        if op.is::<WhileOp>(rewriter) { 0 } else { arguments.len().saturating_sub(results.len()) };
     for (at, &counter) in arguments[..counters].iter().enumerate() {
         substitute(rewriter, &[counter], operands.get(at..=at).unwrap_or_default())?;
     }
     substitute(rewriter, &arguments[counters..], &operands)?;
     let terminator = block.last_op(rewriter).filter(|last| {
-        last.has_traits(rewriter, Traits::TERMINATOR) || last.is_opaque(rewriter) && last.results(rewriter).is_empty()
+        last.has_traits(rewriter, Traits::TERMINATOR)
+            || last.is_opaque(rewriter) && last.results(rewriter).is_empty()
     });
     let mut sources = operands;
     if let Some(terminator) = terminator {
@@ -54,7 +57,8 @@ pub(super) fn drop_result(rewriter: &mut Rewriter, op: Op, at: usize) -> Option<
     let result = *op.results(rewriter).get(at)?;
     if let Some(op) = op.downcast::<ForOp>(rewriter) {
         let (body, first_init) = (op.body(rewriter), op.bounds(rewriter).values().len());
-        let (terminator, init) = (body.terminator(rewriter), drop_operand(rewriter, *op, first_init + at));
+        let (terminator, init) =
+            (body.terminator(rewriter), drop_operand(rewriter, *op, first_init + at));
         drop_operand(rewriter, terminator, at)?;
         drop_block_argument(rewriter, body, 1 + at, init)?;
         substitute(rewriter, &[result], init.as_slice())?;
@@ -123,7 +127,8 @@ fn rebuild_parallel(
 pub(super) fn straighten(rewriter: &mut Rewriter, block: Block) -> Option<()> {
     let region = block.parent_region(rewriter);
     let reached: FxHashSet<Block> = region.reverse_post_order(rewriter).into_iter().collect();
-    let lost: Vec<Block> = region.blocks(rewriter).filter(|block| !reached.contains(block)).collect();
+    let lost: Vec<Block> =
+        region.blocks(rewriter).filter(|block| !reached.contains(block)).collect();
     // Lost blocks may branch to each other, so their terminators go first.
     for &block in &lost {
         let terminator = block.last_op(rewriter)?;

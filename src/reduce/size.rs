@@ -45,7 +45,9 @@ pub(super) fn attributes(module: &Module, op: Op) -> impl Iterator<Item = (&str,
 
 fn magnitude(module: &Module, attribute: Attribute) -> u128 {
     match attribute.kind(module) {
-        &AttributeKind::Integer(_, number) => 2 * u128::from(number.unsigned_abs()) + u128::from(number < 0),
+        &AttributeKind::Integer(_, number) => {
+            2 * u128::from(number.unsigned_abs()) + u128::from(number < 0)
+        }
         &AttributeKind::Float(_, bits) => bits.into(),
         AttributeKind::Dense(_, bytes) => bytes.iter().map(|&byte| 256 + u128::from(byte)).sum(),
         _ => 0,

@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use arbitrary::{Arbitrary, Unstructured};
+use loopwright::func::FuncOp;
 use loopwright::generate::{self, Features, Options, Program};
 use loopwright::interp::{self, Array, Datum, Interpreter, Memory, ScalarKind};
-use loopwright::func::FuncOp;
 use loopwright::ir::Type;
 use loopwright::{Module, check, scf};
 use proptest::test_runner::{Config, TestError, TestRunner};
@@ -46,8 +46,11 @@ fn seeded_programs_are_sound() {
 #[test]
 fn large_programs_with_any_features_are_sound() {
     for seed in seeds(50) {
-        let features = Features::from_bits_truncate(!fastrand::Rng::with_seed(seed).u32(..) | seed as u32);
-        assert_sound(&Options { size: 300, features, ..Options::default() }.program_from_seed(seed));
+        let features =
+            Features::from_bits_truncate(!fastrand::Rng::with_seed(seed).u32(..) | seed as u32);
+        assert_sound(
+            &Options { size: 300, features, ..Options::default() }.program_from_seed(seed),
+        );
     }
 }
 
@@ -62,7 +65,10 @@ fn any_bytes_give_a_sound_program() {
 #[test]
 fn fewer_bytes_give_smaller_programs_and_the_size_is_the_average() {
     let average = |len| {
-        (0..200).map(|seed| op_count(&generate::from_bytes(&seeded_bytes(seed, len)))).sum::<usize>() / 200
+        (0..200)
+            .map(|seed| op_count(&generate::from_bytes(&seeded_bytes(seed, len))))
+            .sum::<usize>()
+            / 200
     };
     let averages = [0, 20, 60, 800].map(average);
     assert!(averages.is_sorted() && averages[0] < 20, "{averages:?}");
@@ -85,7 +91,8 @@ fn features_that_are_off_stay_out() {
     let names = op_names(&Options { features: Features::empty(), ..Options::default() }, 300);
     let is_basic = |name: &str| {
         name.starts_with("arith.") && !name.ends_with('f')
-            || ["scf.for", "scf.yield", "func.func", "func.call", "func.return", "builtin.module"].contains(&name)
+            || ["scf.for", "scf.yield", "func.func", "func.call", "func.return", "builtin.module"]
+                .contains(&name)
     };
     assert!(names.iter().all(|name| is_basic(name)), "{names:?}");
 }
@@ -100,7 +107,8 @@ fn loops_carry_the_attribute_that_is_asked_for() {
 
 #[test]
 fn kernels_are_well_defined_for_any_arguments() {
-    let options = check::Options { entries: vec!["kernel".into()], inputs: 16, ..Default::default() };
+    let options =
+        check::Options { entries: vec!["kernel".into()], inputs: 16, ..Default::default() };
     for module in seeds(100).map(generate::from_seed) {
         let kernel = FuncOp::named(&module, "kernel").unwrap();
         let types = kernel.input_types(&module);
@@ -112,17 +120,25 @@ fn kernels_are_well_defined_for_any_arguments() {
             let (mut memory, mut shared) = (Memory::default(), HashMap::new());
             let argument = |(at, &ty): (usize, &Type)| {
                 let kind = ScalarKind::of(&module, ty);
-                let bits = [random.u64(..), random.u64(..9), !random.u64(..9), u64::MAX >> random.u32(..64)];
+                let bits = [
+                    random.u64(..),
+                    random.u64(..9),
+                    !random.u64(..9),
+                    u64::MAX >> random.u32(..64),
+                ];
                 let bits = kind.wrap(bits[random.usize(..4)]);
                 let Some(shape) = ty.shape(&module) else { return Datum::Scalar(bits) };
                 let elements = vec![Some(bits); shape.iter().product::<i64>() as usize];
-                let own = memory.add(&module, ty, &Array { shape: shape.into(), elements }).unwrap();
-                let may_alias = kernel.argument_attributes(&module, at).get(&module, "llvm.noalias").is_none();
+                let own =
+                    memory.add(&module, ty, &Array { shape: shape.into(), elements }).unwrap();
+                let may_alias =
+                    kernel.argument_attributes(&module, at).get(&module, "llvm.noalias").is_none();
                 Datum::from(if may_alias { shared.entry(ty).or_insert(own).clone() } else { own })
             };
             let arguments: Vec<Datum> = types.iter().enumerate().map(argument).collect();
             let results = interpreter.run(*kernel, &arguments, memory).outcome;
-            let results = results.unwrap_or_else(|stop| panic!("{stop} on {arguments:?}\n{module}"));
+            let results =
+                results.unwrap_or_else(|stop| panic!("{stop} on {arguments:?}\n{module}"));
             assert!(!results.contains(&Datum::Poison), "{arguments:?}\n{module}");
         }
         assert!(check::compare(&module, &module, &options).unwrap().passed(), "{module}");
@@ -143,9 +159,12 @@ fn mutants_are_valid_and_varied_and_keep_unknown_ops() {
     )
     .unwrap();
     let mutants = (0..200).map(|seed| generate::mutate(&module, seed));
-    let texts: BTreeSet<_> = mutants.inspect(|it| it.verify().unwrap()).map(|it| it.to_string()).collect();
+    let texts: BTreeSet<_> =
+        mutants.inspect(|it| it.verify().unwrap()).map(|it| it.to_string()).collect();
     assert!(texts.len() > 80, "{}", texts.len());
-    assert!(texts.iter().all(|text| text.contains("{tag = 3 : i64}") && text.contains("{my.marker}")));
+    assert!(
+        texts.iter().all(|text| text.contains("{tag = 3 : i64}") && text.contains("{my.marker}"))
+    );
     assert!(texts.iter().any(|text| text.contains("scf.yield %arg4, %")), "no yields are swapped");
 }
 
@@ -176,7 +195,9 @@ fn proptest_gives_sound_programs_and_shrinks_them() {
         proptest::prop_assert!(op_count(&program.module) < 30);
         Ok(())
     };
-    let Err(TestError::Fail(_, shrunk)) = runner().run(&programs, small) else { panic!("no failure") };
+    let Err(TestError::Fail(_, shrunk)) = runner().run(&programs, small) else {
+        panic!("no failure")
+    };
     assert!(op_count(&shrunk.module) < 40 && shrunk.bytes.len() < 100, "{shrunk:?}");
 }
 

@@ -7,14 +7,14 @@ mod clean_up;
 #[cfg(feature = "cli")]
 mod command;
 mod edits;
+mod generate;
 mod interp;
 mod mlir;
 mod motion;
 mod new_yields;
+mod reduce;
 mod rewriting;
 mod shaped;
-mod generate;
-mod reduce;
 mod support;
 mod targets;
 mod text;

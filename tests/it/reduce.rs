@@ -13,12 +13,22 @@ fn holds(module: &Module, name: &str) -> bool {
 fn results(module: &Module) -> Vec<Datum> {
     let mut interpreter = Interpreter::new(module, Default::default());
     let main = interpreter.function("main").unwrap();
-    interpreter.run(main, &[], Memory::default()).outcome.unwrap_or_else(|stop| panic!("{stop}\n{module}"))
+    interpreter
+        .run(main, &[], Memory::default())
+        .outcome
+        .unwrap_or_else(|stop| panic!("{stop}\n{module}"))
 }
 
 #[test]
 fn the_test_sees_only_valid_and_well_defined_programs() {
-    let names = ["scf.while", "scf.parallel", "tensor.insert_slice", "arith.remsi", "cf.cond_br", "memref.store"];
+    let names = [
+        "scf.while",
+        "scf.parallel",
+        "tensor.insert_slice",
+        "arith.remsi",
+        "cf.cond_br",
+        "memref.store",
+    ];
     for (seed, name) in seeds(6).zip(names.into_iter().cycle()) {
         let program = (seed * 1000..).map(generate::from_seed).find(|it| holds(it, name)).unwrap();
         let reduced = reduce(&program, |candidate| {
@@ -55,12 +65,18 @@ fn loops_results_arguments_and_constants_shrink() {
         let factors = products.filter_map(|op| op.operand(candidate, 1).as_constant_int(candidate));
         factors.max().is_some_and(|factor| factor >= 8)
     });
-    expect_test::expect![[r#""#]].assert_eq(&reduced.to_string());
+    let names: Vec<_> = reduced.ops().map(|op| op.name(&reduced)).skip(1).collect();
+    assert_eq!(names, ["func.func", "arith.constant", "arith.muli", "func.return"]);
+    let text = reduced.to_string();
+    assert!(text.contains("@f() {") && text.contains("constant 8 :"), "{text}");
+    assert!(!text.contains("nsw") && !text.contains("note"), "{text}");
 }
 
 #[test]
 fn a_large_file_takes_few_tests() {
-    let function = |number| format!("func.func @f{number}() {{\n \"my.op{number}\"() : () -> ()\n return\n}}\n");
+    let function = |number| {
+        format!("func.func @f{number}() {{\n \"my.op{number}\"() : () -> ()\n return\n}}\n")
+    };
     let (module, mut tests) = (parse(&(0..500).map(function).collect::<String>()).unwrap(), 0);
     let reduced = reduce(&module, |candidate| {
         tests += 1;

@@ -12,11 +12,11 @@ pub use super::elementwise::flags::{
     FastMathFlags, OverflowFlags, fastmath_flags, is_exact, overflow_flags, set_fastmath_flags,
     set_overflow_flags,
 };
+pub(crate) use super::elementwise::fold::splat_attr;
 pub use super::elementwise::operation;
 pub(super) use compare::boolean_like;
 pub use compare::{CmpIOp, cmpf, cmpi};
 pub(super) use constant::translate as translate_constant;
-pub(crate) use super::elementwise::fold::splat_attr;
 pub use constant::{
     ConstantOp, constant, constant_bool, constant_float, constant_index, constant_int,
 };

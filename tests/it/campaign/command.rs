@@ -33,7 +33,11 @@ fn a_program_depends_on_its_seed_alone() {
     let program = |seed| loopwright(&["gen", "--seed", seed], "").out;
     assert_eq!(program("7"), loopwright::generate::from_seed(7).to_string());
     assert_ne!(program("7"), program("8"));
-    assert!(loopwright(&["gen", "--without=memory,while-loops", "--loop-attr=a b"], "").out.contains("\"a b\""));
+    assert!(
+        loopwright(&["gen", "--without=memory,while-loops", "--loop-attr=a b"], "")
+            .out
+            .contains("\"a b\"")
+    );
 }
 
 #[test]
@@ -45,7 +49,10 @@ fn sound_passes_are_clean_in_process_and_as_a_tool() {
         let summary: serde_json::Value = serde_json::from_str(&finished.out).unwrap();
         ["programs", "transformed", "conclusive"].map(|field| summary[field].as_u64().unwrap())
     });
-    assert!(summaries[0] == summaries[1] && summaries[0][0] == 40 && summaries[0][2] > 10, "{summaries:?}");
+    assert!(
+        summaries[0] == summaries[1] && summaries[0][0] == 40 && summaries[0][2] > 10,
+        "{summaries:?}"
+    );
     assert_eq!(fuzz(&["--random-passes", "--count=20"]).0.status, 0);
 }
 
@@ -54,7 +61,8 @@ fn a_finding_is_a_file_that_shows_the_fault_alone() {
     let (finished, findings) = fuzz(&["--tool", "sed s/arith.muli/arith.addi/", "--count=4"]);
     assert_eq!(finished.status, 1, "{}", finished.err);
     let finding = findings.iter().find(|text| text.starts_with("// different")).unwrap();
-    let field = |name| finding.lines().find_map(|line| line.strip_prefix(&format!("// {name}: "))).unwrap();
+    let field =
+        |name| finding.lines().find_map(|line| line.strip_prefix(&format!("// {name}: "))).unwrap();
     let run = |text: &str| loopwright(&["run"], text).out.lines().collect::<Vec<_>>().join(", ");
     assert_eq!(field("command"), "sed s/arith.muli/arith.addi/");
     assert!(field("seed").parse::<u64>().unwrap() < 4);
@@ -70,11 +78,13 @@ fn each_way_for_a_tool_to_fail_is_told_apart() {
         ("echo \"$text\" | grep -v 'arith.constant'; exit", "// invalid"),
     ];
     for (action, header) in ways {
-        let (finished, findings) = fuzz(&["--tool", &on("scf.for", action), "--count=4", "--size=20"]);
+        let (finished, findings) =
+            fuzz(&["--tool", &on("scf.for", action), "--count=4", "--size=20"]);
         assert!(finished.status == 1 && findings[0].starts_with(header), "{findings:?}");
         assert!(findings[0].lines().count() < 20, "{findings:?}");
     }
-    let (_, findings) = fuzz(&["--tool", &on("@main", "sleep 60"), "--count=1", "--size=1", "--timeout=0.2"]);
+    let (_, findings) =
+        fuzz(&["--tool", &on("@main", "sleep 60"), "--count=1", "--size=1", "--timeout=0.2"]);
     assert!(findings[0].starts_with("// hang"), "{findings:?}");
 }
 
@@ -91,7 +101,10 @@ fn output_in_another_syntax_is_checked_once_it_is_lowered() {
     let tool = format!("'{BINARY}' opt --scf-for-loop-unroll | sed s/arith.constant/my.constant/");
     let arguments = ["--tool", &tool, "--count=8"];
     assert_eq!(fuzz(&arguments).0.status, 3);
-    assert_eq!(fuzz(&[&arguments[..], &["--lower=sed s/my.constant/arith.constant/"]].concat()).0.status, 0);
+    assert_eq!(
+        fuzz(&[&arguments[..], &["--lower=sed s/my.constant/arith.constant/"]].concat()).0.status,
+        0
+    );
 }
 
 #[test]
@@ -115,7 +128,9 @@ fn ctrl_c_keeps_the_finding_and_leaves_no_child() {
     let folder = TempDir::new().unwrap();
     let [out, calls, child] = ["findings", "calls", "child"].map(|name| path(&folder, name));
     // The first calls crash, and one during the reduction blocks.
-    let action = format!("echo >> {calls}; [ $(wc -l < {calls}) = 4 ] || exit 134; echo $$ > {child}; exec sleep 60");
+    let action = format!(
+        "echo >> {calls}; [ $(wc -l < {calls}) = 4 ] || exit 134; echo $$ > {child}; exec sleep 60"
+    );
     let mut fuzz = Command::new(BINARY);
     fuzz.args(["fuzz", "--jobs=1", "--timeout=60", "--out", &out, "--tool", &on("@main", &action)]);
     let fuzz = fuzz.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
@@ -126,7 +141,11 @@ fn ctrl_c_keeps_the_finding_and_leaves_no_child() {
     }
     let signal = |name: &str, id: &str| {
         let mut kill = Command::new("sh");
-        kill.args(["-c", &format!("kill -s {name} {id}")]).stderr(Stdio::null()).status().unwrap().success()
+        kill.args(["-c", &format!("kill -s {name} {id}")])
+            .stderr(Stdio::null())
+            .status()
+            .unwrap()
+            .success()
     };
     assert!(signal("INT", &fuzz.id().to_string()));
     let finished = fuzz.wait_with_output().unwrap();
@@ -142,10 +161,20 @@ fn reduce_follows_the_convention_of_c_reduce() {
     let (file, text) = (path(&folder, "it's big.mlir"), loopwright(&["gen", "--size=1"], "").out);
     fs::write(&file, &text).unwrap();
     let reduced = loopwright(&["reduce", &file, "--test", "grep -q @kernel \"it's big.mlir\""], "");
-    assert!(reduced.status == 0 && reduced.out.contains("@kernel") && reduced.out.len() < text.len() / 2, "{}", reduced.out);
+    assert!(
+        reduced.status == 0
+            && reduced.out.contains("@kernel")
+            && reduced.out.len() < text.len() / 2,
+        "{}",
+        reduced.out
+    );
     assert_eq!(fs::read_to_string(&file).unwrap(), text);
     assert_eq!(loopwright(&["reduce", &file, "--test=false"], "").status, 2);
     assert_eq!(loopwright(&["reduce", &file, "--cse"], "").status, 2);
     let by_tool = loopwright(&["reduce", &file, "--tool", &on("@kernel", "exit 134")], "");
-    assert!(by_tool.out.starts_with("// crash") && by_tool.out.contains("@kernel"), "{}", by_tool.out);
+    assert!(
+        by_tool.out.starts_with("// crash") && by_tool.out.contains("@kernel"),
+        "{}",
+        by_tool.out
+    );
 }

@@ -13,10 +13,16 @@ use loopwright::transform::{Passes, Pipeline};
 use loopwright::{Module, Rewriter, arith};
 
 fn unroll(module: &mut Module) {
-    Pipeline::parse(&Passes::default(), "scf-for-loop-unroll{factor=2}").unwrap().run(module).unwrap();
+    Pipeline::parse(&Passes::default(), "scf-for-loop-unroll{factor=2}")
+        .unwrap()
+        .run(module)
+        .unwrap();
 }
 
-fn change_bounds(module: &mut Module, change: impl Fn(&mut loopwright::Builder, scf::Bounds) -> scf::Bounds) {
+fn change_bounds(
+    module: &mut Module,
+    change: impl Fn(&mut loopwright::Builder, scf::Bounds) -> scf::Bounds,
+) {
     for op in module.find::<ForOp>().collect::<Vec<_>>() {
         let (old, rewriter) = (op.bounds(module), &mut Rewriter::new(module));
         let new = change(&mut rewriter.before(op), old);
@@ -30,7 +36,8 @@ fn empty_each_loop(module: &mut Module) {
 
 /// A few seeds on one thread, so that each run goes the same way.
 fn hunt(count: u64, transform: impl Fn(&mut Module) + Send + Sync + 'static) -> Report {
-    Campaign { count: Some(count), jobs: NonZeroUsize::MIN, ..Campaign::default() }.run(Subject::closure(transform))
+    Campaign { count: Some(count), jobs: NonZeroUsize::MIN, ..Campaign::default() }
+        .run(Subject::closure(transform))
 }
 
 fn first_of(report: &Report, kind: Kind) -> &Finding {
@@ -66,7 +73,10 @@ fn a_wrong_result_is_reduced_and_comes_with_both_values() {
 #[test]
 fn undefined_behaviour_that_is_brought_in_is_a_finding() {
     let report = hunt(4, |module| {
-        change_bounds(module, |b, bounds| scf::Bounds { step: arith::subi(b, bounds.step, bounds.step), ..bounds });
+        change_bounds(module, |b, bounds| scf::Bounds {
+            step: arith::subi(b, bounds.step, bounds.step),
+            ..bounds
+        });
     });
     assert!(first_of(&report, Kind::Undefined).message.contains("step"));
 }

@@ -15,10 +15,15 @@ fn print_results(module: &Module, name: &str) -> (String, Vec<String>) {
     let run = Interpreter::new(module, Default::default()).run(*main, &[], Memory::default());
     let types = main.return_types(module);
     let texts: Vec<_> = types.iter().map(|ty| ty.display(module).to_string()).collect();
-    let mut ops = format!("%{name}:{} = func.call @{name}main() : () -> ({})\n", texts.len(), texts.join(", "));
+    let mut ops = format!(
+        "%{name}:{} = func.call @{name}main() : () -> ({})\n",
+        texts.len(),
+        texts.join(", ")
+    );
     let mut lines = Vec::new();
     for (at, (result, ty)) in run.outcome.unwrap().iter().zip(&texts).enumerate() {
-        let (kind, bits) = (ScalarKind::of(module, types[at]), result.as_scalar().flatten().unwrap());
+        let (kind, bits) =
+            (ScalarKind::of(module, types[at]), result.as_scalar().flatten().unwrap());
         let (value, new) = (format!("%{name}#{at}"), format!("%{name}{at}"));
         let widened = match ty.as_str() {
             "i64" => format!("arith.bitcast {value} : i64 to i64"),
@@ -32,7 +37,9 @@ fn print_results(module: &Module, name: &str) -> (String, Vec<String>) {
         };
         writeln!(ops, "{new} = {widened}\nvector.print {new} : i64").unwrap();
         let float_bits = |value: f64| if value.is_nan() { u64::MAX } else { value.to_bits() };
-        lines.push((if kind.is_float() { float_bits(kind.to_f64(bits)) } else { bits } as i64).to_string());
+        lines.push(
+            (if kind.is_float() { float_bits(kind.to_f64(bits)) } else { bits } as i64).to_string(),
+        );
     }
     (ops, lines)
 }
@@ -48,7 +55,8 @@ const BITS: &str = "func.func @bits(%x: f64) -> i64 {
 
 /// The seeds among `seeds` on whose programs MLIR fails or disagrees.
 fn disagreements(seeds: &[u64]) -> Vec<(u64, String)> {
-    let (mut definitions, mut calls, mut expected) = (String::from(BITS), String::new(), Vec::new());
+    let (mut definitions, mut calls, mut expected) =
+        (String::from(BITS), String::new(), Vec::new());
     for &seed in seeds {
         let (module, name) = (generate::from_seed(seed), format!("s{seed}_"));
         for op in module.body().ops(&module) {
@@ -62,7 +70,9 @@ fn disagreements(seeds: &[u64]) -> Vec<(u64, String)> {
     let text = format!("{definitions}func.func @all() {{\n{calls}return\n}}\n");
     match (driver::run(&text, "all"), seeds) {
         (Ok(printed), _) if printed.lines().eq(&expected) => Vec::new(),
-        (outcome, &[seed]) => vec![(seed, format!("{expected:?}, but {:.300}", format!("{outcome:?}")))],
+        (outcome, &[seed]) => {
+            vec![(seed, format!("{expected:?}, but {:.300}", format!("{outcome:?}")))]
+        }
         _ => seeds.chunks(seeds.len().div_ceil(2)).flat_map(disagreements).collect(),
     }
 }
