@@ -131,7 +131,7 @@ impl<'a> Parser<'a> {
             }
         }
         self.close_scope()?;
-        self.expect_no_forward_values()?;
+        self.replace_placeholders()?;
         self.resolve_deferred_locations()?;
         self.keep_mentioned_aliases();
         let (root, location) = (self.module.root(), self.module.file_location(self.file, 0, 0));

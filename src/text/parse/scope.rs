@@ -59,6 +59,9 @@ pub(super) struct Scopes<'a> {
     long_names: FxHashMap<&'a [u8], Name>,
     /// The placeholders of values that are not defined yet, each with its first use.
     forward: FxHashMap<(Name, u32), (Value, u32)>,
+    /// Placeholders with their definitions. They are replaced at the very end, since an op that is
+    /// still being read may hold one.
+    resolved: Vec<(Value, Value)>,
     /// For every scope so far, whether it is still open.
     is_open: Vec<bool>,
     open: Vec<(u32, FxHashMap<&'a str, Label>)>,
@@ -87,7 +90,10 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub(super) fn expect_no_forward_values(&self) -> Parsed<()> {
+    pub(super) fn replace_placeholders(&mut self) -> Parsed<()> {
+        for (placeholder, value) in self.scopes.resolved.drain(..) {
+            self.module.resolve_placeholder(placeholder, value);
+        }
         match self.scopes.forward.values().map(|&(_, at)| at).min() {
             Some(at) => Err(self.value_error(at, "is not defined")),
             None => Ok(()),
@@ -241,7 +247,7 @@ impl<'a> Parser<'a> {
             };
             let value =
                 self.resolve(Operand { number, at, ..name }, placeholder.ty(&self.module))?;
-            self.module.resolve_placeholder(placeholder, value);
+            self.scopes.resolved.push((placeholder, value));
         }
         Ok(())
     }
