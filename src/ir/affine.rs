@@ -186,7 +186,7 @@ impl AffineExpr {
     }
 
     fn is_multiple_of(&self, divisor: i64) -> bool {
-        self.known_divisor() % divisor.unsigned_abs() == 0
+        self.known_divisor().is_multiple_of(divisor.unsigned_abs())
     }
 }
 

@@ -138,7 +138,7 @@ impl Printer<'_> {
                 *span = span.saturating_mul(size.max(1) as usize);
                 Some(*span)
             });
-            spans.take_while(move |span| index % span == 0)
+            spans.take_while(move |span| index.is_multiple_of(*span))
         };
         self.separated(elements.enumerate(), |printer, (index, element)| {
             printer.out.extend(boundaries(index).map(|_| b'['));

@@ -74,7 +74,7 @@ fn change(text: &str, bytes: &mut Unstructured<'_>) -> String {
         piece
             .chars()
             .next()
-            .map(|c| (c.is_ascii_digit().then_some('0').unwrap_or(c), piece.contains('.')))
+            .map(|c| (if c.is_ascii_digit() { '0' } else { c }, piece.contains('.')))
     };
     let near = pieces[at.saturating_sub(400)..].iter().take(800).copied();
     let alike: Vec<_> = near.filter(|piece| kind(piece) == kind(pieces[at])).collect();
