@@ -119,7 +119,8 @@ impl Display for Shown<'_> {
             (Datum::Array(array), kind) => {
                 let spans = row_major(&array.shape).into_iter().zip(&array.shape);
                 let spans: Vec<_> = spans.map(|(stride, size)| (stride * size) as usize).collect();
-                let edges = |at: usize| spans.iter().filter(|&&span| at % span == 0).count();
+                let edges =
+                    |at: usize| spans.iter().filter(|&&span| at.is_multiple_of(span)).count();
                 array.elements.iter().enumerate().try_for_each(|(at, &element)| {
                     let comma = if at == 0 { "" } else { ", " };
                     let (open, close) = (edges(at), edges(at + 1));
