@@ -239,6 +239,11 @@ impl Opt<'_> {
 
 /// Fails on a counterexample, and lists the functions of which nothing was shown.
 fn check(before: &Module, after: &Module, pass: &str) -> Result<(), Failure> {
+    // Printing is far cheaper than running, and most passes leave most files alone.
+    let options = PrintOptions { generic: true, assume_verified: true, debug_info: false };
+    if before.display(options).to_string() == after.display(options).to_string() {
+        return Ok(());
+    }
     let report = compare(before, after, &Options::default()).map_err(|error| error.to_string())?;
     if let Some(counterexample) = report.counterexample() {
         Failure::from(format!("the pass '{pass}' changed what the program does\n{counterexample}"))

@@ -141,8 +141,8 @@ fn if_adjacent(rewriter: &mut Rewriter<'_>, first: IfOp) -> PatternResult {
         let values =
             pair.map(|exit| Values::from_slice(exit.map_or(&[], |op| op.operands(rewriter))));
         pair.into_iter().flatten().try_for_each(|exit| rewriter.erase(exit))?;
-        for at in 0..op.results(rewriter).len() {
-            let uses: SmallVec<[Use; 4]> = op.result(rewriter, at).uses(rewriter).collect();
+        for (at, result) in Values::from_slice(op.results(rewriter)).into_iter().enumerate() {
+            let uses: SmallVec<[Use; 4]> = result.uses(rewriter).collect();
             for operand in uses {
                 if let Some(index) = side(rewriter, merged, operand.op) {
                     rewriter.set_use(operand, values[index][at])?;
