@@ -59,7 +59,11 @@ pub(super) enum Variation {
     /// Only these two do.
     Share(usize, usize),
     Gaps,
-    /// The dynamic sizes differ from each other.
+    /// The loops are empty, and all else has the value at this place among its [`edges`].
+    Idle(usize),
+    /// The lower bounds lie this far from the edge at this place, and the upper ones just after.
+    Near(usize, i64),
+    /// The dynamic sizes and the upper bounds differ from each other.
     Oblong,
     /// This argument, or each of its elements, has these bits.
     Set(usize, u64),
@@ -134,17 +138,19 @@ impl<'a> Chooser<'a> {
     }
 
     fn with_data(&mut self, scale: Scale, data: Data) -> Input {
-        let mut input = self.sized(scale);
+        let (mut input, count) = (self.sized(scale), scale.count);
+        // Equal values would hide a mix-up, and larger ones may be out of bounds.
+        let mut distinct = (count.min(1)..=count).rev().cycle();
         for parameter in self.parameters {
-            let Scale { count, .. } = scale;
             let values = match self.hints.roles[parameter.position] {
                 _ if !parameter.is_int_scalar() => self.data(parameter.kind, data, count),
                 Role::Start | Role::Subscript => {
                     Values::int(i64::from(count == 7 && data != Data::Tame))
                 }
-                Role::Step => Values::int(if count == 7 { 2 } else { 1 }),
+                Role::Divisor | Role::Step => Values::int(if count == 7 { 2 } else { 1 }),
                 Role::Unknown if data != Data::Tame => self.data(parameter.kind, data, count),
-                Role::Size | Role::Unknown => Values::int(count),
+                Role::Unknown => Values::int(distinct.next().unwrap_or(count)),
+                Role::Size => Values::int(count),
             };
             self.set(&mut input, parameter.position, values);
         }
@@ -213,7 +219,7 @@ impl<'a> Chooser<'a> {
 
     /// The planned inputs, the likeliest to show something first.
     pub(super) fn variations(&self, scale: Scale) -> Vec<Variation> {
-        use Variation::{Count, Gaps, Oblong, Overlap, Set, Share};
+        use Variation::{Count, Gaps, Idle, Near, Oblong, Overlap, Set, Share};
         let any = |test: fn(&Parameter) -> bool| self.parameters.iter().any(test);
         let mut all = vec![Variation::Data(Data::Diagonal)];
         all.extend((!self.groups.is_empty()).then_some(Overlap(0)));
@@ -223,7 +229,11 @@ impl<'a> Chooser<'a> {
         all.extend([1, -1].into_iter().filter(|_| !self.groups.is_empty()).map(Overlap));
         all.extend([Data::Wide, Data::Edges, Data::Ramp].map(Variation::Data));
         all.extend(any(Parameter::may_have_gaps).then_some(Gaps));
-        all.extend(any(Parameter::is_dynamic).then_some(Oblong));
+        all.extend(counts.then_some(Oblong));
+        all.extend((0..5).filter(|_| counts).map(Idle));
+        if self.hints.roles.contains(&Role::Start) {
+            all.extend([Near(0, 3), Near(0, -3), Near(2, -11), Near(3, -11), Near(3, -2), Near(4, 0)]);
+        }
         all.extend([3, 4, 8, 19, 37, 70].into_iter().filter(|_| counts).map(Count));
         all.extend(self.hints.turning_points.iter().map(|&(position, bits)| Set(position, bits)));
         for group in self.groups.iter().filter(|group| group.len() > 2) {
@@ -248,6 +258,7 @@ impl<'a> Chooser<'a> {
         let mut input = match variation {
             Variation::Data(data) => return self.with_data(scale, data),
             Variation::Count(count) => return self.typical(Scale { count, ..scale }),
+            Variation::Idle(_) => self.typical(Scale { count: 0, ..scale }),
             _ => self.typical(scale),
         };
         match variation {
@@ -270,13 +281,43 @@ impl<'a> Chooser<'a> {
             Variation::Oblong => {
                 for position in 0..self.parameters.len() {
                     let mut sizes = scale.size()..;
-                    self.resize(&mut input, position, || sizes.nth(1).unwrap_or(0) - 1);
+                    self.resize(&mut input, position, || sizes.next().unwrap_or(0));
                 }
+                let lower = (1..=scale.count).rev().cycle();
+                for (position, bound) in self.with_role(Role::Size).into_iter().zip(lower) {
+                    self.set_bits(&mut input, position, bound as u64);
+                }
+            }
+            Variation::Idle(edge) => {
+                for parameter in self.parameters.iter().filter(|it| !it.kind.is_float()) {
+                    let role = self.hints.roles[parameter.position];
+                    if !matches!(role, Role::Start | Role::Size | Role::Step) {
+                        self.set_bits(&mut input, parameter.position, edges(parameter.kind)[edge]);
+                    }
+                }
+            }
+            Variation::Near(edge, distance) => {
+                self.move_bounds(&mut input, edge, [distance, distance + scale.count]);
             }
             Variation::Set(position, bits) => self.set_bits(&mut input, position, bits),
             Variation::Data(_) | Variation::Count(_) => {}
         }
         input
+    }
+
+    fn with_role(&self, role: Role) -> Vec<usize> {
+        (0..self.parameters.len()).filter(|&position| self.hints.roles[position] == role).collect()
+    }
+
+    /// Puts the lower and the upper bounds at these distances from one of their type's edges.
+    /// There, loops are short only if both move.
+    fn move_bounds(&mut self, input: &mut Input, edge: usize, distances: [i64; 2]) {
+        for (role, distance) in [Role::Start, Role::Size].into_iter().zip(distances) {
+            for position in self.with_role(role) {
+                let edge = edges(self.parameters[position].kind)[edge];
+                self.set_bits(input, position, edge.wrapping_add_signed(distance));
+            }
+        }
     }
 
     fn resize(&self, input: &mut Input, position: usize, size: impl FnMut() -> i64) {
@@ -323,15 +364,9 @@ impl<'a> Chooser<'a> {
                 self.with_data(Scale { count, ..scale }, data)
             }
         };
-        // Bounds at the limits of their type give short loops only if they move together.
         if self.below(6) == 0 {
-            let edge = self.below(5);
-            for parameter in self.parameters.iter().filter(|it| it.is_int_scalar()) {
-                if matches!(self.hints.roles[parameter.position], Role::Start | Role::Size) {
-                    let near = edges(parameter.kind)[edge].wrapping_add(self.below(24) as u64);
-                    self.set_bits(&mut input, parameter.position, near.wrapping_sub(12));
-                }
-            }
+            let (edge, distances) = (self.below(5), [(); 2].map(|()| self.below(24) as i64 - 12));
+            self.move_bounds(&mut input, edge, distances);
         }
         for _ in 0..=self.below(3.max(self.parameters.len() / 2)) {
             let position = self.below(self.parameters.len());

@@ -25,11 +25,13 @@ pub(super) enum Role {
     Unknown,
     /// A subscript or offset.
     Subscript,
+    /// A divisor or shift, which had best be small and positive.
+    Divisor,
     /// An upper bound.
     Size,
     /// A lower bound.
     Start,
-    /// A step, divisor or shift, which had best be small and positive.
+    /// A step or stride.
     Step,
 }
 
@@ -143,7 +145,7 @@ impl Reader<'_> {
         } else if ["div", "rem", ".sh"].iter().any(|part| name.contains(part))
             && operands.len() == 2
         {
-            self.assign(&operands[1..], Role::Step);
+            self.assign(&operands[1..], Role::Divisor);
         } else if !op.is_opaque(module)
             && op.property(module, "callee").is_none()
             && let Some(last) =
