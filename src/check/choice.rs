@@ -232,7 +232,14 @@ impl<'a> Chooser<'a> {
         all.extend(counts.then_some(Oblong));
         all.extend((0..5).filter(|_| counts).map(Idle));
         if self.hints.roles.contains(&Role::Start) {
-            all.extend([Near(0, 3), Near(0, -3), Near(2, -11), Near(3, -11), Near(3, -2), Near(4, 0)]);
+            all.extend([
+                Near(0, 3),
+                Near(0, -3),
+                Near(2, -11),
+                Near(3, -11),
+                Near(3, -2),
+                Near(4, 0),
+            ]);
         }
         all.extend([3, 4, 8, 19, 37, 70].into_iter().filter(|_| counts).map(Count));
         all.extend(self.hints.turning_points.iter().map(|&(position, bits)| Set(position, bits)));

@@ -18,6 +18,11 @@ const GRACE: u64 = 1_000_000;
 /// Making and comparing this many cells of arguments takes about as long as a step.
 const CELLS_PER_STEP: u64 = 2;
 
+/// About how long a run took, in steps. The fuel is far more generous with elements than this.
+fn work(run: &Run) -> u64 {
+    run.steps + 32 * run.element_steps
+}
+
 /// What one input showed.
 pub(super) enum Outcome {
     Agrees,
@@ -140,7 +145,7 @@ impl<'m> Bench<'m> {
 
         let mut before = first.run(pair.ops[0], &arguments[0], memory.clone());
         trial.steps = before.steps + before.element_steps;
-        trial.work += trial.steps + cells as u64 / CELLS_PER_STEP;
+        trial.work += work(&before) + cells as u64 / CELLS_PER_STEP;
         trial.blocks[0] = std::mem::take(&mut before.blocks);
         trial.has_answers = before.events.iter().any(|it| it.op.is_used(self.modules[0]));
         if let Err(stop) = before.outcome {
@@ -151,7 +156,7 @@ impl<'m> Bench<'m> {
         // Endless recursion is to run out of fuel, as an endless loop does.
         second.limits.call_depth = usize::MAX;
         let mut after = second.run(pair.ops[1], &arguments[1], memory);
-        trial.work += after.steps + after.element_steps;
+        trial.work += work(&after);
         trial.blocks[1] = std::mem::take(&mut after.blocks);
         trial.looseness = [before.looseness, after.looseness];
         let is_exact = |(parameter, argument): (&super::input::Parameter, &Datum)| {

@@ -67,8 +67,12 @@ const REVERSED_SUM: &str = "func.func @f(%m: memref<9xf32>, %x: f32) -> f32 { CO
 #[test]
 fn fast_math_may_be_reordered() {
     passes(&REVERSED_SUM.replace("TERM", "%term = arith.mulf %v, %v : f32"));
-    let inexact = REVERSED_SUM.replace("TERM", "%term = math.cos %v : f32 ").replace("%term f", "%third f");
-    let inexact = inexact.replace("%next =", "%k = arith.constant 0.3 : f32 %third = arith.mulf %term, %k : f32 %next =");
+    let inexact =
+        REVERSED_SUM.replace("TERM", "%term = math.cos %v : f32 ").replace("%term f", "%third f");
+    let inexact = inexact.replace(
+        "%next =",
+        "%k = arith.constant 0.3 : f32 %third = arith.mulf %term, %k : f32 %next =",
+    );
     unchecked(&inexact, "rounding");
 }
 
@@ -103,14 +107,23 @@ fn buffers_that_do_not_pair_up_are_not_compared() {
         memref.store %x, %m[] : memref<f32>
         return VALUE }";
     let options = Options { observe_allocations: true, ..Options::default() };
-    assert!(report(&program.replace("RESULT", "-> f32").replace("VALUE", "%x : f32"), &options).passed());
-    assert_unchecked(&report(&program.replace("RESULT", "").replace("VALUE", ""), &options), "pair up");
+    assert!(
+        report(&program.replace("RESULT", "-> f32").replace("VALUE", "%x : f32"), &options)
+            .passed()
+    );
+    assert_unchecked(
+        &report(&program.replace("RESULT", "").replace("VALUE", ""), &options),
+        "pair up",
+    );
 }
 
 #[test]
 fn seeing_nothing_is_no_pass() {
     unchecked("func.func @f(%x: i32) { return }", "nothing but poison");
-    unchecked("func.func @f() -> i32 { %p = ub.poison : i32 return %p : i32 }", "nothing but poison");
+    unchecked(
+        "func.func @f() -> i32 { %p = ub.poison : i32 return %p : i32 }",
+        "nothing but poison",
+    );
     unchecked("func.func @f() { cf.br ^a ^a: cf.br ^a }", "--fuel");
     unchecked("func.func @f(%m: memref<99999x99999xi8>) { return }", "elements");
     unchecked(

@@ -68,7 +68,10 @@ fn a_cell_of_an_argument() {
 
 #[test]
 fn a_freed_argument() {
-    differs("func.func @f(%m: memref<2xi8>) { «¦memref.dealloc %m : memref<2xi8>» return }", "freed");
+    differs(
+        "func.func @f(%m: memref<2xi8>) { «¦memref.dealloc %m : memref<2xi8>» return }",
+        "freed",
+    );
 }
 
 #[test]
@@ -77,9 +80,16 @@ fn a_global() {
         func.func @f(%x: i32) { CONSTANTS
           WRITE
           return }";
-    let write = "%g = memref.get_global @g : memref<2xi32> memref.store %x, %g[%c1] : memref<2xi32>";
-    differs(&program.replace("WRITE", &format!("«{write}¦»")), "element [1] of global @g is 0 before and 5");
-    differs(&program.replace("WRITE", &format!("«¦{write}»")), "element [1] of global @g is 5 before and 0");
+    let write =
+        "%g = memref.get_global @g : memref<2xi32> memref.store %x, %g[%c1] : memref<2xi32>";
+    differs(
+        &program.replace("WRITE", &format!("«{write}¦»")),
+        "element [1] of global @g is 0 before and 5",
+    );
+    differs(
+        &program.replace("WRITE", &format!("«¦{write}»")),
+        "element [1] of global @g is 5 before and 0",
+    );
 }
 
 #[test]
@@ -96,7 +106,9 @@ fn a_returned_buffer() {
 #[test]
 fn events() {
     let within = |ops: &str| {
-        format!("func.func private @g(i32) func.func @f(%x: i32, %y: i32, %m: memref<2xi32>) {{ CONSTANTS {ops} return }}")
+        format!(
+            "func.func private @g(i32) func.func @f(%x: i32, %y: i32, %m: memref<2xi32>) {{ CONSTANTS {ops} return }}"
+        )
     };
     differs(&within("«vector.print %x : i32¦»"), "and missing after");
     differs(&within("«¦call @g(%x) : (i32) -> ()»"), "event 0 is missing before");
@@ -104,7 +116,9 @@ fn events() {
     differs(&within(r#""t.«a¦b»"() : () -> () "t.«b¦a»"() : () -> ()"#), "event 0 is 't.a'");
     differs(&within(r#""t.a"() {n = «1¦2»} : () -> ()"#), "{n = 2 : i64}");
     differs(
-        &within(r#"«memref.store %x, %m[%c1] : memref<2xi32>¦» "t.use"(%m) : (memref<2xi32>) -> ()"#),
+        &within(
+            r#"«memref.store %x, %m[%c1] : memref<2xi32>¦» "t.use"(%m) : (memref<2xi32>) -> ()"#,
+        ),
         "element [1] of operand 0 of event 0",
     );
 }
@@ -146,7 +160,10 @@ fn a_new_race() {
 
 #[test]
 fn an_endless_loop_or_recursion() {
-    differs("func.func @f() -> index { CONSTANTS «return %c0 : index¦cf.br ^a ^a: cf.br ^a» }", "hundred times");
+    differs(
+        "func.func @f() -> index { CONSTANTS «return %c0 : index¦cf.br ^a ^a: cf.br ^a» }",
+        "hundred times",
+    );
     differs(
         "func.func @f() -> index { CONSTANTS «¦%r = call @f() : () -> index» return %c0 : index }",
         "hundred times",

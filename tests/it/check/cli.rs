@@ -36,7 +36,9 @@ fn the_exit_status_is_the_verdict() {
     let files = Files::new(HALVED, "");
     assert_eq!(files.check(&["--arg", "0=0..99"]).status, 0);
     assert_eq!(files.check(&[]).status, 1);
-    for flags in [["--arg", "0=x"], ["--arg", "1=0"], ["--entry", "g"], ["--float-tolerance", "nan"]] {
+    for flags in
+        [["--arg", "0=x"], ["--arg", "1=0"], ["--entry", "g"], ["--float-tolerance", "nan"]]
+    {
         assert_eq!(files.check(&flags).status, 2, "{flags:?}");
     }
     let idle = Files::new(&format!("{HALVED} func.func @idle() {{ return }}"), "");
@@ -46,7 +48,8 @@ fn the_exit_status_is_the_verdict() {
 
 #[test]
 fn the_replay_command_gives_the_same_counterexample() {
-    let files = Files::new(&format!("// -----\nfunc.func @g() {{ return }}\n// -----\n{HALVED}"), "");
+    let files =
+        Files::new(&format!("// -----\nfunc.func @g() {{ return }}\n// -----\n{HALVED}"), "");
     let found = files.check(&["--split-input-file", "--json", "--ops", &files.path("ops")]);
     let report: serde_json::Value = serde_json::from_str(&found.out).unwrap();
     assert_eq!(report["functions"][0]["verdict"], "unchecked");
@@ -55,7 +58,8 @@ fn the_replay_command_gives_the_same_counterexample() {
     let words = shlex::split(counterexample["replay"].as_str().unwrap()).unwrap();
     let replayed = loopwright(&words[1..].iter().map(String::as_str).collect::<Vec<_>>(), "");
     assert_eq!(replayed.status, 1, "{}", replayed.err);
-    let first = format!("part 3: @f: differs: {}\n", counterexample["difference"].as_str().unwrap());
+    let first =
+        format!("part 3: @f: differs: {}\n", counterexample["difference"].as_str().unwrap());
     assert!(replayed.out.starts_with(&first), "{}", replayed.out);
 }
 
@@ -81,7 +85,9 @@ fn passes_and_runs_obey_declarations() {
     let (before, ops) = (files.path("before"), files.path("ops"));
     assert_eq!(loopwright(&["run", &before, "--ops", &ops], "").out, "12\n");
     let is_hoisted = |flags: &[&str]| {
-        let out = loopwright(&[&["opt", &before, "--loop-invariant-code-motion"], flags].concat(), "").out;
+        let out =
+            loopwright(&[&["opt", &before, "--loop-invariant-code-motion"], flags].concat(), "")
+                .out;
         out.find("t.tag").unwrap() < out.find("scf.for").unwrap()
     };
     assert!(is_hoisted(&["--ops", &ops]) && !is_hoisted(&[]));

@@ -5,7 +5,8 @@ use loopwright::check::{Argument, Options, SetupError, compare};
 
 use super::{differs, given, passes, report};
 
-const FORWARDED: &str = "func.func @f(%a: memref<4xi32> MARK, %b: memref<4xi32>, %x: i32, %y: i32) -> i32 { CONSTANTS
+const FORWARDED: &str =
+    "func.func @f(%a: memref<4xi32> MARK, %b: memref<4xi32>, %x: i32, %y: i32) -> i32 { CONSTANTS
     memref.store %x, %a[%c1] : memref<4xi32>
     memref.store %y, %b[PLACE] : memref<4xi32>
     %r = memref.load %a[%c1] : memref<4xi32>
@@ -32,7 +33,8 @@ fn dynamic_sizes_grow_until_the_kernel_fits() {
           «memref.store %v, %b[%i] : memref<?xf32>¦STORE» }
         return }";
     let options = Options { inputs: 2, ..Options::default() };
-    let same = report(&program.replace("STORE", "memref.store %v, %b[%i] : memref<?xf32>"), &options);
+    let same =
+        report(&program.replace("STORE", "memref.store %v, %b[%i] : memref<?xf32>"), &options);
     assert!(same.passed() && same.functions[0].unreached.is_empty(), "{same}");
     let found = differs(&program.replace("STORE", ""), "argument 1");
     assert_eq!(found.arguments[0].sizes.as_deref(), Some(&[50, 148][..]));
@@ -100,7 +102,8 @@ fn the_report_names_what_never_ran_and_is_always_the_same() {
         return %x : index }";
     let found = report(program, &Options::default());
     assert_eq!(found, report(program, &Options::default()));
-    let lines: Vec<_> = found.to_string().lines().skip(1).map(|line| line.trim().to_owned() + "\n").collect();
+    let lines: Vec<_> =
+        found.to_string().lines().skip(1).map(|line| line.trim().to_owned() + "\n").collect();
     expect![[r#"
           never ran, before: the body of 'scf.for' at before:2:9
           never ran, after: the body of 'scf.for' at after:2:9
@@ -111,7 +114,8 @@ fn the_report_names_what_never_ran_and_is_always_the_same() {
 
 #[test]
 fn a_function_without_arguments_runs_once_unless_it_is_told_things() {
-    let once = report("func.func @f() { CONSTANTS vector.print %c1 : index return }", &Options::default());
+    let once =
+        report("func.func @f() { CONSTANTS vector.print %c1 : index return }", &Options::default());
     assert_eq!(once.to_string(), "@f: passed on 1 input\n");
     differs(
         r#"func.func @f() -> i1 { CONSTANTS
@@ -141,7 +145,9 @@ fn preconditions_hold_in_the_search_and_in_shrinking() {
 #[test]
 fn a_precondition_that_fits_nothing_is_refused() {
     let module = loopwright::parse(&super::sides(HALVED)[0]).unwrap();
-    for misfit in [(1, "1.5"), (1, "4294967296"), (1, "9..3"), (0, "2x2:"), (0, "@1"), (0, "@0"), (2, "0")] {
+    for misfit in
+        [(1, "1.5"), (1, "4294967296"), (1, "9..3"), (0, "2x2:"), (0, "@1"), (0, "@0"), (2, "0")]
+    {
         let refused = compare(&module, &module, &given(&[misfit]));
         assert!(matches!(refused, Err(SetupError::Argument(_))), "{misfit:?}");
     }
@@ -149,7 +155,9 @@ fn a_precondition_that_fits_nothing_is_refused() {
 
 #[test]
 fn arguments_read_back() {
-    for text in ["5", "-1.5e300", "nan", "-inf", "0..9", "4x8:", "2:[1,2.5]", "16:edges@0+1/gaps", "@3"] {
+    for text in
+        ["5", "-1.5e300", "nan", "-inf", "0..9", "4x8:", "2:[1,2.5]", "16:edges@0+1/gaps", "@3"]
+    {
         assert_eq!(text.parse::<Argument>().unwrap().to_string(), text);
     }
     for text in ["", "x", "1..", "4x-1:0", "@", "[]"] {

@@ -15,7 +15,8 @@ use loopwright::{Context, Source};
 /// The two sides of a text in which `«old¦new»` marks each place where they differ.
 /// `%c0` to `%c9` are `index` constants in each function that writes `CONSTANTS`.
 fn sides(text: &str) -> [String; 2] {
-    let constants: String = (0..10).map(|it| format!("%c{it} = arith.constant {it} : index ")).collect();
+    let constants: String =
+        (0..10).map(|it| format!("%c{it} = arith.constant {it} : index ")).collect();
     let text = text.replace("CONSTANTS", &constants);
     [0, 1].map(|side| {
         let pieces = text.split(['«', '»']).enumerate();
@@ -62,7 +63,8 @@ fn differs(text: &str, difference: &str) -> Counterexample {
 
 #[track_caller]
 fn assert_unchecked(report: &Report, reason: &str) {
-    let has_reason = |verdict: &Verdict| matches!(verdict, Verdict::Unchecked(it) if it.contains(reason));
+    let has_reason =
+        |verdict: &Verdict| matches!(verdict, Verdict::Unchecked(it) if it.contains(reason));
     assert!(report.functions.iter().any(|it| has_reason(&it.verdict)), "{report}");
     assert!(report.counterexample().is_none() && !report.passed(), "{report}");
 }

@@ -9,8 +9,13 @@ const ALTERED: &str = "(%x: i32) -> i32 { %y = arith.«addi¦muli» %x, %x : i32
 
 #[test]
 fn private_functions_may_change_or_vanish_and_public_ones_may_not() {
-    passes(&format!("func.func @f{IDENTITY} «func.func private @g{IDENTITY}¦» func.func private @h{ALTERED}"));
-    unchecked(&format!("func.func @f{IDENTITY} «func.func @g{IDENTITY}¦»"), "no function of this name");
+    passes(&format!(
+        "func.func @f{IDENTITY} «func.func private @g{IDENTITY}¦» func.func private @h{ALTERED}"
+    ));
+    unchecked(
+        &format!("func.func @f{IDENTITY} «func.func @g{IDENTITY}¦»"),
+        "no function of this name",
+    );
 }
 
 #[test]
@@ -22,7 +27,9 @@ fn a_private_function_counts_if_nothing_else_would_run_it() {
 
 #[test]
 fn nested_modules_pair_by_path() {
-    let nested = format!("module @a {{ func.func @f{IDENTITY} }} module {{ module @b {{ func.func @f{ALTERED} }} }}");
+    let nested = format!(
+        "module @a {{ func.func @f{IDENTITY} }} module {{ module @b {{ func.func @f{ALTERED} }} }}"
+    );
     assert_eq!(differs(&nested, "result 0").function, "#0::@b::@f");
 }
 
@@ -38,7 +45,10 @@ fn entries_choose_and_rename() {
 
 #[test]
 fn top_level_ops_are_an_entry() {
-    assert_eq!(differs("CONSTANTS vector.print «%c1¦%c2» : index", "event 0").function, "<top level>");
+    assert_eq!(
+        differs("CONSTANTS vector.print «%c1¦%c2» : index", "event 0").function,
+        "<top level>"
+    );
     differs("CONSTANTS «vector.print %c1 : index¦»", "missing after");
     differs("CONSTANTS «¦vector.print %c1 : index»", "missing before");
 }
@@ -61,7 +71,13 @@ fn a_reshaped_argument_matches_in_row_major_order() {
 
 #[test]
 fn any_other_change_of_signature_is_inconclusive() {
-    for arguments in ["%m: memref<«6¦7»xi32>", "%m: memref<6x«i32¦f32»>", "%m: «memref¦tensor»<6xi32>", "«¦%x: i1»", "%t: !t.«a¦b»"] {
+    for arguments in [
+        "%m: memref<«6¦7»xi32>",
+        "%m: memref<6x«i32¦f32»>",
+        "%m: «memref¦tensor»<6xi32>",
+        "«¦%x: i1»",
+        "%t: !t.«a¦b»",
+    ] {
         unchecked(&format!("func.func @f({arguments}) {{ return }}"), "the signature changed");
     }
 }
