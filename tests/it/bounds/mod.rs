@@ -3,6 +3,7 @@
 mod contracts;
 mod every_triple;
 mod nests;
+mod pipeline;
 mod ranges;
 mod single_loops;
 

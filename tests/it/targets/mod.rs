@@ -6,6 +6,7 @@ pub mod edits;
 pub mod invariants;
 pub mod new_yields;
 pub mod patterns;
+pub mod pipeline;
 pub mod text;
 
 use arbitrary::Unstructured;
