@@ -104,6 +104,56 @@ impl Module {
         let regions: SmallVec<[Region; 2]> =
             (0..state.region_count).map(|_| self.new_region()).collect();
         let op = self.new_op(state, &regions, location);
+        self.place_new_op(op, block, next)
+    }
+
+    /// [`create_op`](Self::create_op) for a copy of `original`, from pool to pool.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn copy_op(
+        &mut self,
+        original: Op,
+        (operand, successor): (impl Fn(Value) -> Value, impl Fn(Block) -> Block),
+        (block, next): (Block, Option<Op>),
+    ) -> Op {
+        let block = block.live_slot(self);
+        let next = next.map_or(NONE, |next| next.live_slot(self));
+        let (mut contents, node) = (*original.contents(self), self.ops[original.0.slot]);
+        contents.operands = self.operands.map(contents.operands, operand);
+        contents.successors = self.successor_lists.map(contents.successors, successor);
+        self.expect_live(
+            &self.operands[contents.operands],
+            &self.successor_lists[contents.successors],
+        );
+        let id = self.ops.insert(node);
+        self.ops[id.slot].regions = self.region_lists.map(node.regions, |region| {
+            let data = RegionData {
+                op: id.slot,
+                first_block: NONE,
+                last_block: NONE,
+                ..self.regions[region.0.slot]
+            };
+            Region(self.regions.insert(data))
+        });
+        contents.results = self.value_lists.map(contents.results, |result| {
+            let data = ValueData { first_use: NONE, owner: id.slot, ..self.values[result.0.slot] };
+            Value(self.values.insert(data))
+        });
+        self.set_contents(id.slot, contents);
+        self.link_references(id.slot);
+        self.place_new_op(Op(id), block, next)
+    }
+
+    #[inline]
+    fn set_contents(&mut self, op: u32, contents: OpContents) {
+        match self.op_contents.get_mut(op as usize) {
+            Some(reused) => *reused = contents,
+            None => self.op_contents.push(contents),
+        }
+    }
+
+    #[inline]
+    fn place_new_op(&mut self, op: Op, block: u32, next: u32) -> Op {
         self.link_op(op.0.slot, block, next);
         self.log(Undo::CreatedOp(op));
         self.notify(Event::OpInserted(op));
@@ -169,10 +219,7 @@ impl Module {
                 location,
             },
         };
-        match self.op_contents.get_mut(id.slot as usize) {
-            Some(reused) => *reused = contents,
-            None => self.op_contents.push(contents),
-        }
+        self.set_contents(id.slot, contents);
         self.store_references(id.slot, &state.operands, &state.successors);
         Op(id)
     }

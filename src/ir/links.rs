@@ -137,9 +137,6 @@ impl Module {
         let contents = &mut self.op_contents[op as usize];
         contents.operands = self.operands.insert(operands);
         contents.successors = self.successor_lists.insert(successors);
-        while self.use_links.len() < self.operands.items.len() {
-            self.use_links.push(UseLink::default());
-        }
         self.link_references(op);
     }
 
@@ -148,6 +145,9 @@ impl Module {
     pub(super) fn link_references(&mut self, op: u32) {
         let contents = &self.op_contents[op as usize];
         let (operands, successors) = (contents.operands, contents.successors);
+        while self.use_links.len() < self.operands.items.len() {
+            self.use_links.push(UseLink::default());
+        }
         for slot in operands.slots() {
             self.link_use(op, slot);
         }

@@ -84,6 +84,18 @@ impl<T: Copy> Pool<T> {
         list
     }
 
+    /// A new list with what `change` makes of each item of `list`.
+    #[inline]
+    pub(super) fn map(&mut self, list: List, mut change: impl FnMut(T) -> T) -> List {
+        let Some(&first) = self[list].first() else { return List::default() };
+        let new = self.allocate(list.len as usize, first);
+        for offset in 0..list.len {
+            let item = change(self.items[(list.start + offset) as usize]);
+            self.items[(new.start + offset) as usize] = item;
+        }
+        new
+    }
+
     #[inline]
     pub(super) fn release(&mut self, list: List) {
         if list.len > 0 {

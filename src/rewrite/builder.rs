@@ -88,13 +88,14 @@ impl<'m> Builder<'m> {
     /// Inserts the op that `state` describes.
     #[inline]
     pub fn create(&mut self, state: &OpState) -> Op {
-        self.create_located(state, self.location)
+        let ((block, next), location) = (self.place(), self.location);
+        self.create_op(state, location, block, next)
     }
 
+    /// The block into which the next op goes, and the op that will follow it.
     #[inline]
-    pub(super) fn create_located(&mut self, state: &OpState, location: Location) -> Op {
-        let (block, next) = resolve(self, self.point);
-        self.create_op(state, location, block, next)
+    pub(super) fn place(&self) -> (Block, Option<Op>) {
+        resolve(self, self.point)
     }
 
     /// Starts an op of any kind, known or not.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Builder, Rewriter};
-use crate::ir::{Block, Module, Op, OpState, Region, Use, Value, Values};
+use crate::ir::{Block, Module, Op, Region, Use, Value, Values};
 
 /// What each value and block stands for in a copy. Cloning adds all that it copies.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +28,9 @@ impl Mapping {
     /// Lets each of `new` stand for its counterpart in `old`.
     #[inline]
     pub fn insert_all(&mut self, old: &[Value], new: &[Value]) {
-        old.iter().zip(new).for_each(|(&old, &new)| self.insert(old, new));
+        for index in 0..old.len().min(new.len()) {
+            self.insert(old[index], new[index]);
+        }
     }
 
     /// What stands for `value`, if anything else does.
@@ -57,15 +59,6 @@ impl Mapping {
     pub fn lookup_block(&self, block: Block) -> Block {
         self.blocks.get(&block).copied().unwrap_or(block)
     }
-
-    /// What makes a copy of `op` with empty regions.
-    #[inline]
-    fn state(&self, module: &Module, op: Op) -> OpState {
-        let mut state = OpState::of(module, op);
-        state.operands.iter_mut().for_each(|operand| *operand = self.lookup(*operand));
-        state.successors.iter_mut().for_each(|block| *block = self.lookup_block(*block));
-        state
-    }
 }
 
 impl Builder<'_> {
@@ -91,7 +84,9 @@ impl Builder<'_> {
     #[inline]
     pub fn clone_without_regions(&mut self, op: impl Into<Op>, mapping: &mut Mapping) -> Op {
         let op = op.into();
-        let copy = self.create_located(&mapping.state(self, op), op.location(self));
+        let (place, known) = (self.place(), &*mapping);
+        let lookups = (|value| known.lookup(value), |block| known.lookup_block(block));
+        let copy = self.copy_op(op, lookups, place);
         mapping.insert_all(op.results(self), copy.results(self));
         copy
     }
