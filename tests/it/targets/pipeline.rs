@@ -32,7 +32,12 @@ pub fn run(bytes: &[u8]) -> Vec<(String, bool)> {
         let options = random_options(choices, &passes, pass);
         let (mut pipeline, before) = (Pipeline::new(), module.clone());
         pipeline.push(&passes, pass.name(), &options).expect("each option was accepted");
-        let applied = pipeline.run(&mut module).expect("no built-in pass fails")[0].applied;
+        let applied = match pipeline.run(&mut module) {
+            Ok(reports) => reports[0].applied,
+            // A pass may refuse the options that it was given, such as an order of loops.
+            Err(_) if options.replace(&format!("only={MARK}"), "").contains('=') => 0,
+            Err(error) => panic!("{error}\n{before}"),
+        };
         let fail = |fault: &dyn std::fmt::Display| {
             panic!("{}{{{options}}}: {fault}\n{before}\n{module}", pass.name())
         };
