@@ -33,9 +33,9 @@ pub fn run(bytes: &[u8]) -> Vec<(String, bool)> {
         let (mut pipeline, before) = (Pipeline::new(), module.clone());
         pipeline.push(&passes, pass.name(), &options).expect("each option was accepted");
         let applied = match pipeline.run(&mut module) {
-            Ok(reports) => reports[0].applied,
-            // A pass may refuse the options that it was given, such as an order of loops.
-            Err(_) if options.replace(&format!("only={MARK}"), "").contains('=') => 0,
+            Ok(reports) => Some(reports[0].applied),
+            // Options may make a pass fail, as a bad order of loops does. The module must stay right.
+            Err(_) if options.replace(&format!("only={MARK}"), "").contains('=') => None,
             Err(error) => panic!("{error}\n{before}"),
         };
         let fail = |fault: &dyn std::fmt::Display| {
@@ -44,14 +44,14 @@ pub fn run(bytes: &[u8]) -> Vec<(String, bool)> {
         invariants::assert_consistent(&module);
         if let Err(fault) = module.verify() {
             fail(&fault);
-        } else if applied == 0 {
+        } else if applied == Some(0) {
             if module.to_string() != before.to_string() {
                 fail(&"it changed the module without firing");
             }
         } else if let Err(CheckError::Differs(fault)) = loopwright::check(&before, &module) {
             fail(&fault);
         }
-        fired.push((pass.name().into(), applied > 0));
+        fired.push((pass.name().into(), applied > Some(0)));
         if module.ops().count() > MAX_OPS {
             break;
         }
