@@ -4,27 +4,14 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::dialect::shaped::conversion_syntax;
-use crate::dialect::shaped::fold;
-use crate::dialect::shaped::layout::{
-    StridedLayout, add, explicit_layout, memref_like, multiply, verify_same_memory_space,
-    verify_strided,
-};
-use crate::dialect::shaped::rules::{
-    Family::MemRef, implies, int_of_type, is_power_of_two, may_be_equal, shape_of,
-    shape_surely_fits, verify_compatible, verify_same_element,
-};
-use crate::dialect::shaped::run;
-use crate::dialect::shaped::{ensure, reshape, slice, view};
+use crate::dialect::shaped::{conversion_syntax, ensure, fold, reshape, run, slice, view};
+use crate::dialect::shaped::layout::{StridedLayout, add, explicit_layout, memref_like, multiply, verify_same_memory_space, verify_strided};
+use crate::dialect::shaped::rules::{Family::MemRef, implies, int_of_type, is_power_of_two, may_be_equal, shape_of, shape_surely_fits, verify_compatible, verify_same_element};
 use crate::dialect::{Mixed, MixedList, Reassociation, Slice};
 use crate::interp::{Datum, Fault, Meaning, Step, View, row_major};
-use crate::ir::{
-    AttributeKind, DYNAMIC, Module, Op, OpDefinition, OpView, Property, Shape, Traits, Type, Types,
-    Value, Values, Verdict,
-};
-use crate::rewrite::Builder;
-use crate::text::Spelling;
-use crate::text::Syntax;
+use crate::ir::{AttributeKind, DYNAMIC, Module, Op, OpDefinition, OpView, Property, Shape, Traits, Type, Types, Value, Values, Verdict};
+use crate::rewrite::{Builder};
+use crate::text::{Spelling, Syntax};
 
 pub(super) fn definitions() -> [OpDefinition; 7] {
     [

@@ -1,12 +1,8 @@
 //! What the meanings of several ops share.
 
-use crate::dialect::Mixed;
-use crate::interp::ScalarKind;
-use crate::interp::{Array, strided_cells};
-use crate::interp::{Datum, Fault, Meaning, Results, Step};
-use crate::interp::{Register, Translator};
-use crate::ir::Value;
-use crate::ir::{DYNAMIC, Module, Op, Shape, Type, TypeKind};
+use crate::dialect::{Mixed};
+use crate::interp::{Array, Datum, Fault, Meaning, Register, Results, ScalarKind, Step, Translator, strided_cells};
+use crate::ir::{DYNAMIC, Module, Op, Shape, Type, TypeKind, Value};
 
 /// Refuses an op on scalable vectors, or on elements that are themselves shaped.
 pub(crate) fn expect_flat(m: &Module, op: Op) -> Result<(), Fault> {

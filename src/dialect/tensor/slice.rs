@@ -1,16 +1,15 @@
 //! Ops on a slice of a tensor.
 
-use crate::dialect::Mixed;
-use crate::dialect::Slice;
-use crate::dialect::shaped::fold;
+use smallvec::smallvec;
+
+use crate::dialect::{Mixed, Slice};
+use crate::dialect::shaped::{ensure, fold, run, slice, view};
 use crate::dialect::shaped::rules::{Family::Tensor, shape_of, verify_same_element};
-use crate::dialect::shaped::run;
-use crate::dialect::shaped::slice::Plan;
-use crate::dialect::shaped::{ensure, slice, view};
+use crate::dialect::shaped::slice::{Plan};
 use crate::interp::{Fault, Step, row_major, strided_cells};
-use crate::ir::{DYNAMIC, Module, Op, OpDefinition, OpView, Traits, Value, Verdict};
-use crate::rewrite::Builder;
-use crate::text::Syntax;
+use crate::ir::{DYNAMIC, Effect, Module, Op, OpDefinition, OpView, Traits, Value, Verdict};
+use crate::rewrite::{Builder};
+use crate::text::{Syntax};
 
 pub(super) fn definitions() -> [OpDefinition; 3] {
     [define_extract_slice(), define_insert_slice(), define_parallel_insert_slice()]
@@ -179,7 +178,7 @@ pub fn parallel_insert_slice(
 fn define_parallel_insert_slice() -> OpDefinition {
     // It has no result, yet must stay: a write that no memref can see says so.
     slice::define(ParallelInsertSliceOp::NAME, 2)
-        .effects(|m, op| smallvec::smallvec![crate::ir::Effect::Write(op.operand(m, 1))])
+        .effects(|m, op| smallvec![Effect::Write(op.operand(m, 1))])
         .verify(|m, op| {
             let may_combine = |op: Op| op.name(m) == "scf.forall.in_parallel" || op.is_opaque(m);
             let fits = op.parent_op(m).is_some_and(may_combine);

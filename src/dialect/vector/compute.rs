@@ -2,14 +2,11 @@
 
 use crate::dialect::elementwise::flags::{FASTMATH, FASTMATH_WORDS, fastmath_flags};
 use crate::dialect::shaped::rules::{Family::Vector, element_of};
-use crate::dialect::shaped::run;
-use crate::dialect::shaped::{ensure, keywords, view};
+use crate::dialect::shaped::{ensure, keywords, run, view};
 use crate::interp::{Array, Fault, Function, Looseness, Meaning, Operation, Translator};
-use crate::ir::Op;
-use crate::ir::{Attribute, Module, OpDefinition, OpView, Property, Traits, Type, Value};
-use crate::rewrite::Builder;
-use crate::text::Syntax;
-use crate::text::{Enumeration, Spelling};
+use crate::ir::{Attribute, Module, Op, OpDefinition, OpView, Property, Traits, Type, Value};
+use crate::rewrite::{Builder};
+use crate::text::{Enumeration, Spelling, Syntax};
 
 pub(super) fn definitions() -> [OpDefinition; 3] {
     [define_step(), define_fma(), define_reduction()]

@@ -3,11 +3,10 @@
 use smallvec::smallvec;
 
 use crate::dialect::shaped::{ensure, view};
-use crate::interp::Meaning;
+use crate::interp::{Meaning};
 use crate::ir::{AttributeKind, Effect, OpDefinition, OpView, Property, Value};
-use crate::rewrite::Builder;
-use crate::text::Syntax;
-use crate::text::{Enumeration, Spelling};
+use crate::rewrite::{Builder};
+use crate::text::{Enumeration, Spelling, Syntax};
 
 static PUNCTUATION: Enumeration = Enumeration::cases(
     "vector.punctuation",

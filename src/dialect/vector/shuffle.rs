@@ -5,22 +5,14 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::{dims, vector_of};
-use crate::dialect::mixed::numbers;
-use crate::dialect::shaped::conversion_syntax;
-use crate::dialect::shaped::fold;
-use crate::dialect::shaped::rules::{
-    Family::Vector, element_count, element_of, index_list, shape_of, verify_same_element,
-};
-use crate::dialect::shaped::run;
-use crate::dialect::shaped::{ensure, view};
+use crate::dialect::mixed::{numbers};
+use crate::dialect::shaped::{conversion_syntax, ensure, fold, run, view};
+use crate::dialect::shaped::rules::{Family::Vector, element_count, element_of, index_list, shape_of, verify_same_element};
 use crate::dialect::{Mixed, MixedList};
 use crate::interp::{Array, Datum, Step, row_major};
-use crate::ir::Folded;
-use crate::ir::Shape;
-use crate::ir::{DYNAMIC, Module, Op, OpDefinition, OpView, Traits, Type, Value, Verdict};
-use crate::rewrite::Builder;
-use crate::text::Spelling;
-use crate::text::Syntax;
+use crate::ir::{DYNAMIC, Folded, Module, Op, OpDefinition, OpView, Shape, Traits, Type, Value, Verdict};
+use crate::rewrite::{Builder};
+use crate::text::{Spelling, Syntax};
 
 const POSITION: &str = "static_position";
 

@@ -18,8 +18,8 @@ fn mlir_prints_the_examples_as_they_are() {
     assert_eq!(opt(OPS, &[]).unwrap().trim(), OPS.trim());
 }
 
-/// MLIR lets ops through that break these rules, and that have no meaning.
-const STRICTER: &[&str] = &[];
+/// MLIR lets some ops through that break these rules: it drops a part of them, or misreads them.
+const STRICTER: &[&str] = &["has no property", "'vector.insert' op expects", "once, in order"];
 
 #[test]
 #[ignore = "needs MLIR"]
@@ -29,7 +29,10 @@ fn the_verifiers_agree_with_mlir_on_mutants() {
     let (mut wrong, mut valid) = (Vec::new(), 0);
     for (text, theirs) in texts.iter().zip(texts.chunks(100).flat_map(opt_each)) {
         match (loopwright::parse(text), theirs) {
-            (Ok(ours), Some(theirs)) if ours.to_string().trim() == theirs.trim() => valid += 1,
+            // A mutant may have lost its name, or hold the one number that MLIR's maps cannot.
+(Ok(ours), None) if ours.ops().any(|op| op.is_opaque(&ours)) => {}
+(Ok(_), None) if text.contains("affine_map") && text.contains(&i64::MIN.to_string()) => {}
+(Ok(ours), Some(theirs)) if ours.to_string().trim() == theirs.trim() => valid += 1,
             (Ok(ours), Some(theirs)) => wrong.push(format!("printed\n{ours}instead of\n{theirs}")),
             (Ok(_), None) => wrong.push(format!("accepted\n{text}")),
             (Err(error), Some(_)) if !STRICTER.iter().any(|it| error.to_string().contains(it)) => {

@@ -37,8 +37,8 @@ const SWAPS: &[&[&str]] = &[
     &["f32>", "f32, 1>", "f32, strided<[2]>>", "f32, strided<[?, ?], offset: ?>>"],
     &[", ", ", 1, ", ", 0, ", "], ["],
     &["d0", "d1", "0", "s0", "d0 + 1"],
-    &["true", "false", "true, true", "1"],
-    &["add", "and", "minimumf", "maxui"],
+    &["true", "false", "true, true", "1 : i64"],
+    &["<add>", "<and>", "<minimumf>", "<maxui>"],
     &["{", "{alignment = 3, ", "{alignment = 8, ", "{masked, "],
     &["private", "public", "hidden"],
 ];
@@ -112,12 +112,12 @@ impl Mutants {
             items.collect::<Vec<_>>().join(separator)
         };
         format!(
-            "{}\nfunc.func @f({}) {{\n\"{}\"({}) <{}> : ({}) -> ({})\nreturn }}",
+            "{}\nfunc.func @f({}) {{\n\"{}\"({}) {} : ({}) -> ({})\nreturn }}",
             each(&|name, ty| format!("!{name} = {ty}"), "\n"),
             each(&|name, _| format!("%{name}:!{name}"), ","),
             op.name(m),
             each(&|name, _| format!("%{name}"), ","),
-            op.properties(m).display(m),
+            format!("<{}>", op.properties(m).display(m)).replace("<{}>", ""),
             each(&|name, _| format!("!{name}"), ","),
             results.join(","),
         )

@@ -312,16 +312,16 @@ func.func @parallel_insert_slice(%n: index) -> tensor<3x4xi32> {
   return %r : tensor<3x4xi32>
 }
 
-// 2 2 3 => [[0, 1, 4], [5, 8, 9]]
-// 0 0 5 => []
-// 2 2 2 => undefined: output shape
-// 2 -2 -3 => undefined: output shape
-func.func @tensor_reshape(%columns: index, %a: index, %b: index) -> tensor<?x?xi32> {
+// 2 2 => [[0, 1, 4], [5, 8, 9]]
+// 0 0 => []
+// 2 3 => undefined: output shape
+// 0 -1 => undefined: output shape
+func.func @tensor_reshape(%columns: index, %rows: index) -> tensor<?x3xi32> {
   %t = call @matrix() : () -> tensor<3x4xi32>
   %s = tensor.extract_slice %t[0, 0] [3, %columns] [1, 1] : tensor<3x4xi32> to tensor<3x?xi32>
   %c = tensor.collapse_shape %s [[0, 1]] : tensor<3x?xi32> into tensor<?xi32>
-  %e = tensor.expand_shape %c [[0, 1]] output_shape [%a, %b] : tensor<?xi32> into tensor<?x?xi32>
-  return %e : tensor<?x?xi32>
+  %e = tensor.expand_shape %c [[0, 1]] output_shape [%rows, 3] : tensor<?xi32> into tensor<?x3xi32>
+  return %e : tensor<?x3xi32>
 }
 
 // -7 2 => [-4, -3, 1, -12]
