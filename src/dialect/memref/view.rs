@@ -75,18 +75,12 @@ fn define_cast() -> OpDefinition {
             let (source, result) = verify_view(m, op)?;
             verify_compatible(m, source, result)?;
             let (from, to) = (source.ty(m), result.ty(m));
-            let (Some(from_shape), Some(to_shape)) = (from.shape(m), to.shape(m)) else {
-                ensure!(from.shape(m).or(to.shape(m)).is_some(), "expects a ranked type");
-                return Ok(());
-            };
-            if explicit_layout(m, from) != explicit_layout(m, to) {
+            ensure!(from.shape(m).or(to.shape(m)).is_some(), "expects a ranked type");
+let are_ranked = from.shape(m).and(to.shape(m)).is_some();
+if are_ranked && explicit_layout(m, from) != explicit_layout(m, to) {
                 let from = verify_strided(m, source, "source")?;
                 let to = verify_strided(m, result, "result")?;
-                let stride_fits = |dim: usize| {
-                    let is_unit = from_shape[dim] == 1 || to_shape[dim] == 1;
-                    is_unit || may_be_equal(from.strides[dim], to.strides[dim])
-                };
-                let fits = (0..to_shape.len()).all(stride_fits);
+let fits = from.strides.iter().zip(&to.strides).all(|(&a, &b)| may_be_equal(a, b));
                 ensure!(fits && may_be_equal(from.offset, to.offset), "expects compatible layouts");
             }
             Ok(())
