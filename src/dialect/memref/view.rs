@@ -322,7 +322,9 @@ pub fn expand_shape(
 
 /// The layout of `ty`, unless that is the identity, which a reshape keeps.
 fn stated_layout(m: &Module, ty: Type) -> Option<StridedLayout> {
-    explicit_layout(m, ty).and_then(|_| StridedLayout::of(m, ty))
+    // As a map, `strided<[1]>` is the identity too.
+let is_identity = |layout: &StridedLayout| layout.offset == 0 && *layout.strides == [1];
+explicit_layout(m, ty).and_then(|_| StridedLayout::of(m, ty)).filter(|it| !is_identity(it))
 }
 
 fn reshaped_type(m: &mut Module, like: Type, shape: &[i64], layout: Option<StridedLayout>) -> Type {

@@ -74,7 +74,9 @@ fn verify_position(m: &Module, op: Op, whole: Value, part: Value, values: &[Valu
     let rest = &dims(m, whole.ty(m))[position.len()..];
     let fits = match rest {
         [] => part.ty(m) == element,
-        _ => *part.ty(m).kind(m) == vector_of(rest.iter().copied(), element),
+// A row of one element may be extracted as a scalar.
+[(1, _)] if part.ty(m) == element => op.is::<ExtractOp>(m),
+_ => *part.ty(m).kind(m) == vector_of(rest.iter().copied(), element),
     };
     ensure!(fits, "expects the type that its position selects");
     Ok(())

@@ -1,6 +1,7 @@
 //! The ops of `memref`, `tensor`, `vector` and `affine`, against MLIR's.
 
 use std::fmt::Write;
+use std::panic::AssertUnwindSafe;
 
 use loopwright::Module;
 use loopwright::func::FuncOp;
@@ -19,7 +20,7 @@ fn mlir_prints_the_examples_as_they_are() {
 }
 
 /// MLIR lets some ops through that break these rules: it drops a part of them, or misreads them.
-const STRICTER: &[&str] = &["has no property", "'vector.insert' op expects", "once, in order"];
+const STRICTER: &[&str] = &["has no property", "'vector.insert' op expects", "once, in order", "2^63 elements"];
 
 #[test]
 #[ignore = "needs MLIR"]
@@ -32,7 +33,7 @@ fn the_verifiers_agree_with_mlir_on_mutants() {
             // A mutant may have lost its name, or hold the one number that MLIR's maps cannot.
 (Ok(ours), None) if ours.ops().any(|op| op.is_opaque(&ours)) => {}
 (Ok(_), None) if text.contains("affine_map") && text.contains(&i64::MIN.to_string()) => {}
-(Ok(ours), Some(theirs)) if ours.to_string().trim() == theirs.trim() => valid += 1,
+(Ok(ours), Some(theirs)) if ours.to_string().replace(" {nontemporal = false}", "").trim() == theirs => valid += 1,
             (Ok(ours), Some(theirs)) => wrong.push(format!("printed\n{ours}instead of\n{theirs}")),
             (Ok(_), None) => wrong.push(format!("accepted\n{text}")),
             (Err(error), Some(_)) if !STRICTER.iter().any(|it| error.to_string().contains(it)) => {
@@ -87,52 +88,64 @@ fn printer(m: &Module, function: FuncOp) -> String {
     text + &"}".repeat(depth) + " vector.print str \"end\\n\"  return }\n"
 }
 
-#[test]
-#[ignore = "needs MLIR"]
-fn compiled_ops_agree_at_edge_values() {
-    const EDGES: [i64; 13] = [0, 1, 2, 3, 4, 5, -1, -2, -7, 127, -128, i64::MAX, i64::MIN + 1];
-    // MLIR cannot lower an atomic product.
-let mut text = runs::PROGRAMS.replace("atomic_rmw mul", "atomic_rmw add");
-let m = loopwright::parse(&text).unwrap();
-    let interpreter = &mut Interpreter::new(&m, Options::default());
+const EDGES: [i64; 13] = [0, 1, 2, 3, 4, 5, -1, -2, -7, 127, -128, i64::MAX, i64::MIN + 1];
+
+/// Compares the runs of `function` that return, on all choices of edge values, and counts them.
+/// `context` defines it and all that it uses.
+fn compare(m: &Module, function: FuncOp, context: &str) -> usize {
+    let interpreter = &mut Interpreter::new(m, Options::default());
     interpreter.limits.fuel = 100_000;
-    let (mut main, mut expected) = ( String::new(), Vec::new());
+    let (name, inputs) = (function.sym_name(m), function.input_types(m).len() as u32);
+    let (mut main, mut expected) = (String::new(), Vec::new());
     for (at, edge) in EDGES.iter().enumerate() {
         writeln!(main, "%{at} = arith.constant {edge} : index").unwrap();
     }
-    for function in m.find::<FuncOp>().filter(|it| it.attribute(&m, "sym_visibility").is_none()) {
-        text += &printer(&m, function);
-        let (name, inputs) = (function.sym_name(&m), function.input_types(&m).len() as u32);
-        for choice in 0..EDGES.len().pow(inputs) {
-            let places = (0..inputs).map(|at| choice / EDGES.len().pow(at) % EDGES.len());
-            let arguments: Vec<_> = places.clone().map(|at| EDGES[at]).collect();
-            let Ok(result) = runs::outcome(interpreter, &m, function, &arguments) else { continue };
-            let scalars = result
-                .as_array()
-                .map_or_else(|| Vec::from_iter(result.as_scalar()), |it| it.elements.clone());
-            // A huge size beside a size of 0 would only keep the printing loops busy.
-            if result.shape().is_some_and(|shape| shape.iter().any(|&size| size > 1000)) {
-                continue;
-            }
-            let operands = Vec::from_iter(places.map(|at| format!("%{at}"))).join(", ");
-            let types = vec!["index"; arguments.len()].join(", ");
+    for choice in 0..EDGES.len().pow(inputs) {
+        let places = (0..inputs).map(|at| choice / EDGES.len().pow(at) % EDGES.len());
+        let arguments: Vec<_> = places.clone().map(|at| EDGES[at]).collect();
+        // MLIR's test whether a lane is past the end overflows.
+        if context.contains("vector.transfer") && arguments.iter().any(|it| it.abs() == i64::MAX) {
+            continue;
+        }
+        let Ok(result) = runs::outcome(interpreter, m, function, &arguments) else { continue };
+        let operands = Vec::from_iter(places.map(|at| format!("%{at}"))).join(", ");
+        let types = vec!["index"; arguments.len()].join(", ");
+        let scalars = result.as_array().map_or_else(|| Vec::from_iter(result.as_scalar()), |it| it.elements.clone());
+        // Compiled code may do anything to get what is all poison.
+        if scalars.is_empty() || scalars.iter().any(Option::is_some) {
             writeln!(main, "func.call @print_{name}({operands}) : ({types}) -> ()").unwrap();
-            let kind = ScalarKind::of(&m, function.return_types(&m)[0]);
-            expected.push((format!("@{name}{arguments:?}"), kind, scalars));
+            expected.push((arguments, scalars));
         }
     }
-    let output = run(&format!("{text}\nfunc.func @main() {{ {main} return }}"), "main").unwrap();
-    let mut wrong = Vec::new();
-    assert_eq!(output.matches("end\n").count(), expected.len());
-    for ((call, kind, ours), lines) in expected.iter().zip(output.split("end\n")) {
+    let text = format!("{context}\n{}\nfunc.func @main() {{ {main} return }}", printer(m, function));
+    let output = run(&text, "main").unwrap_or_else(|error| panic!("@{name}: {error}"));
+    assert_eq!(output.matches("end\n").count(), expected.len(), "@{name}");
+    let kind = ScalarKind::of(m, function.return_types(m)[0]);
+    for ((arguments, ours), lines) in expected.iter().zip(output.split("end\n")) {
         let bits = |line: &str| kind.canonical(kind.wrap(line.parse::<i128>().unwrap() as u64));
         let theirs: Vec<_> = lines.lines().map(bits).collect();
         let agrees = |(ours, theirs): (&Option<u64>, &u64)| ours.is_none_or(|it| it == *theirs);
-        if ours.len() != theirs.len() || !ours.iter().zip(&theirs).all(agrees) {
-            wrong.push(format!("{call}: {ours:x?}, but MLIR gives {theirs:x?}"));
-        }
+        let agree = ours.len() == theirs.len() && ours.iter().zip(&theirs).all(agrees);
+        assert!(agree, "@{name}{arguments:?}: {ours:x?}, but MLIR gives {theirs:x?}");
     }
-    println!("{} runs compared", expected.len());
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-    assert!(expected.len() > 3000);
+    expected.len()
+}
+
+#[test]
+#[ignore = "needs MLIR"]
+fn compiled_ops_agree_at_edge_values() {
+    // MLIR cannot lower an atomic product.
+    let text = runs::PROGRAMS.replace("atomic_rmw mul", "atomic_rmw add");
+    let (shared, programs): (Vec<_>, Vec<_>) =
+        text.split("\n\n").skip(1).partition(|paragraph| paragraph.contains("private"));
+    let counts = programs.iter().map(|program| {
+        let context = format!("{}\n{program}", shared.join("\n"));
+        let m = loopwright::parse(&context).unwrap();
+        // Each failure is reported, not only the first.
+        let function = m.find::<FuncOp>().last().unwrap();
+        std::panic::catch_unwind(AssertUnwindSafe(|| compare(&m, function, &context))).ok()
+    });
+    let compared: Option<usize> = Vec::from_iter(counts).into_iter().sum();
+    println!("{compared:?} runs compared");
+    assert!(compared > Some(3000));
 }

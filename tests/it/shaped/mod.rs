@@ -55,6 +55,18 @@ fn the_manual_lists_exactly_the_defined_ops() {
 }
 
 #[test]
+fn the_lenient_forms_of_mlir_are_accepted() {
+    let text = "func.func @f(%m: memref<4xi8, strided<[1]>>, %t: tensor<?xi8>, %v: vector<1xi8>) {
+      memref.expand_shape %m [[0, 1]] output_shape [2, 2]
+        : memref<4xi8, strided<[1]>> into memref<2x2xi8>
+      tensor.collapse_shape %t [] : tensor<?xi8> into tensor<i8>
+      vector.extract %v[] : i8 from vector<1xi8>
+      return
+    }";
+    loopwright::parse(text).unwrap();
+}
+
+#[test]
 fn invalid_ops_are_refused_with_their_reason() {
     let cases = [
         ("memref.alloc() : memref<?xf32>", "expects 1 dynamic sizes, but has 0"),
