@@ -2,13 +2,16 @@
 //!
 //! The basis has a size for each index, outermost first, and may leave out the outermost.
 
-use crate::dialect::mixed::{numbers};
+use crate::dialect::mixed::numbers;
 use crate::dialect::shaped::rules::{index_list, verify_index_results, verify_indices};
 use crate::dialect::shaped::{ensure, fold, run, view};
 use crate::dialect::{Mixed, MixedList};
 use crate::interp::{Datum, Fault};
-use crate::ir::{Attribute, DYNAMIC, FoldResult, Module, Op, OpDefinition, OpView, Property, Shape, Traits, Type, Types, Value, Values, Verdict};
-use crate::rewrite::{Builder};
+use crate::ir::{
+    Attribute, DYNAMIC, FoldResult, Module, Op, OpDefinition, OpView, Property, Shape, Traits,
+    Type, Types, Value, Values, Verdict,
+};
+use crate::rewrite::Builder;
 use crate::text::{Spelling, Syntax};
 
 const BASIS: &str = "static_basis";

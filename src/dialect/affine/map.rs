@@ -1,11 +1,16 @@
 //! Ops that evaluate an affine map.
 
-use crate::dialect::{Mixed};
+use crate::dialect::Mixed;
 use crate::dialect::shaped::rules::{verify_index_results, verify_indices};
 use crate::dialect::shaped::{ensure, fold, run, view};
-use crate::interp::{Function, Meaning, Operation, Register, Registers, ScalarKind, Step, Translator};
-use crate::ir::{AffineExpr, AffineMap, AffineOperator, Folded, Module, Op, OpDefinition, OpView, Property, Traits, Type, Value};
-use crate::rewrite::{Builder};
+use crate::interp::{
+    Function, Meaning, Operation, Register, Registers, ScalarKind, Step, Translator,
+};
+use crate::ir::{
+    AffineExpr, AffineMap, AffineOperator, Folded, Module, Op, OpDefinition, OpView, Property,
+    Traits, Type, Value,
+};
+use crate::rewrite::Builder;
 use crate::text::{Operands, Parsed, ParsedOp, Parser, Printer, Syntax};
 
 pub(super) fn definitions() -> [OpDefinition; 3] {

@@ -2,11 +2,13 @@
 
 use smallvec::smallvec;
 
-use crate::dialect::shaped::rules::{ALIGNMENT, Family::MemRef, NONTEMPORAL, element_of, int_of_type, verify_compatible};
+use crate::dialect::shaped::rules::{
+    ALIGNMENT, Family::MemRef, NONTEMPORAL, element_of, int_of_type, verify_compatible,
+};
 use crate::dialect::shaped::{ensure, keywords, run, view};
 use crate::interp::{Fault, Function, Looseness, Meaning, Operation, Step, Translator};
 use crate::ir::{Attribute, Effect, Module, Op, OpDefinition, OpView, Property, Type, Value};
-use crate::rewrite::{Builder};
+use crate::rewrite::Builder;
 use crate::text::{Spelling, Syntax};
 
 pub(super) fn definitions() -> [OpDefinition; 4] {

@@ -2,13 +2,16 @@
 
 use smallvec::smallvec;
 
-use crate::dialect::mixed::{count_dynamic};
-use crate::dialect::shaped::layout::{explicit_layout};
+use crate::dialect::mixed::count_dynamic;
+use crate::dialect::shaped::layout::explicit_layout;
 use crate::dialect::shaped::rules::{ALIGNMENT, Family::MemRef, shape_of, verify_indices};
 use crate::dialect::shaped::{ensure, run, view};
 use crate::interp::{Global, Initial, Meaning, Storage};
-use crate::ir::{Attribute, AttributeKind, DYNAMIC, Effect, Module, Op, OpDefinition, OpView, Property, Shape, SymbolTables, Traits, Type, Value, Verdict};
-use crate::rewrite::{Builder};
+use crate::ir::{
+    Attribute, AttributeKind, DYNAMIC, Effect, Module, Op, OpDefinition, OpView, Property, Shape,
+    SymbolTables, Traits, Type, Value, Verdict,
+};
+use crate::rewrite::Builder;
 use crate::text::{Parsed, ParsedOp, Parser, Printer, Spelling, Syntax};
 
 pub(super) fn definitions() -> [OpDefinition; 5] {
@@ -158,7 +161,8 @@ fn define_global() -> OpDefinition {
             let contents = |ty: Type| (ty.shape(m), ty.element(m));
             let fits = global.initial_value(m).is_none_or(|value| {
                 value == Attribute::UNIT
-                    || value.ty(m).filter(|ty| ty.is_tensor(m)).map(contents) == Some(contents(global.ty(m)))
+                    || value.ty(m).filter(|ty| ty.is_tensor(m)).map(contents)
+                        == Some(contents(global.ty(m)))
             });
             ensure!(fits, "expects a tensor with its shape and element type");
             Ok(())

@@ -4,13 +4,22 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use crate::dialect::shaped::layout::{
+    StridedLayout, add, explicit_layout, memref_like, multiply, verify_same_memory_space,
+    verify_strided,
+};
+use crate::dialect::shaped::rules::{
+    Family::MemRef, implies, int_of_type, is_power_of_two, may_be_equal, shape_of,
+    shape_surely_fits, verify_compatible, verify_same_element,
+};
 use crate::dialect::shaped::{conversion_syntax, ensure, fold, reshape, run, slice, view};
-use crate::dialect::shaped::layout::{StridedLayout, add, explicit_layout, memref_like, multiply, verify_same_memory_space, verify_strided};
-use crate::dialect::shaped::rules::{Family::MemRef, implies, int_of_type, is_power_of_two, may_be_equal, shape_of, shape_surely_fits, verify_compatible, verify_same_element};
 use crate::dialect::{Mixed, MixedList, Reassociation, Slice};
 use crate::interp::{Datum, Fault, Meaning, Step, View, row_major};
-use crate::ir::{AttributeKind, DYNAMIC, Module, Op, OpDefinition, OpView, Property, Shape, Traits, Type, Types, Value, Values, Verdict};
-use crate::rewrite::{Builder};
+use crate::ir::{
+    AttributeKind, DYNAMIC, Module, Op, OpDefinition, OpView, Property, Shape, Traits, Type, Types,
+    Value, Values, Verdict,
+};
+use crate::rewrite::Builder;
 use crate::text::{Spelling, Syntax};
 
 pub(super) fn definitions() -> [OpDefinition; 7] {
@@ -76,11 +85,11 @@ fn define_cast() -> OpDefinition {
             verify_compatible(m, source, result)?;
             let (from, to) = (source.ty(m), result.ty(m));
             ensure!(from.shape(m).or(to.shape(m)).is_some(), "expects a ranked type");
-let are_ranked = from.shape(m).and(to.shape(m)).is_some();
-if are_ranked && explicit_layout(m, from) != explicit_layout(m, to) {
+            let are_ranked = from.shape(m).and(to.shape(m)).is_some();
+            if are_ranked && explicit_layout(m, from) != explicit_layout(m, to) {
                 let from = verify_strided(m, source, "source")?;
                 let to = verify_strided(m, result, "result")?;
-let fits = from.strides.iter().zip(&to.strides).all(|(&a, &b)| may_be_equal(a, b));
+                let fits = from.strides.iter().zip(&to.strides).all(|(&a, &b)| may_be_equal(a, b));
                 ensure!(fits && may_be_equal(from.offset, to.offset), "expects compatible layouts");
             }
             Ok(())
@@ -323,8 +332,8 @@ pub fn expand_shape(
 /// The layout of `ty`, unless that is the identity, which a reshape keeps.
 fn stated_layout(m: &Module, ty: Type) -> Option<StridedLayout> {
     // As a map, `strided<[1]>` is the identity too.
-let is_identity = |layout: &StridedLayout| layout.offset == 0 && *layout.strides == [1];
-explicit_layout(m, ty).and_then(|_| StridedLayout::of(m, ty)).filter(|it| !is_identity(it))
+    let is_identity = |layout: &StridedLayout| layout.offset == 0 && *layout.strides == [1];
+    explicit_layout(m, ty).and_then(|_| StridedLayout::of(m, ty)).filter(|it| !is_identity(it))
 }
 
 fn reshaped_type(m: &mut Module, like: Type, shape: &[i64], layout: Option<StridedLayout>) -> Type {

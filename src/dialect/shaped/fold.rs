@@ -2,7 +2,7 @@
 
 use smallvec::smallvec;
 
-use super::rules::{element_count};
+use super::rules::element_count;
 use crate::ir::{FoldResult, Folded, Module, Op, Type, Value};
 
 /// Folds `op` to `value`, if that has the type of its result.

@@ -1,7 +1,10 @@
 //! Where a memref's elements lie in its buffer, as far as its type tells.
 
-use super::{ensure};
-use crate::ir::{AffineExpr, AffineOperator, Attribute, AttributeKind, DYNAMIC, Module, Shape, Type, TypeKind, Value, Verdict};
+use super::ensure;
+use crate::ir::{
+    AffineExpr, AffineOperator, Attribute, AttributeKind, DYNAMIC, Module, Shape, Type, TypeKind,
+    Value, Verdict,
+};
 
 /// The element at `indices` lies at `offset + Σ indices[i] * strides[i]`.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,13 +1,13 @@
 //! `dim` and `rank`, on memrefs and tensors.
 
-use super::{ensure, fold};
-use super::reshape::{output_shape};
+use super::reshape::output_shape;
 use super::rules::{Family, shape_of, verify_index_results, verify_indices};
 use super::slice::{Slice, kept_dims};
-use crate::dialect::{Mixed};
+use super::{ensure, fold};
+use crate::dialect::Mixed;
 use crate::interp::{Fault, Meaning};
 use crate::ir::{DYNAMIC, Module, Op, OpDefinition, Traits, Value};
-use crate::text::{Syntax};
+use crate::text::Syntax;
 
 /// The dimension that a `dim` asks for, if that is a constant within the rank.
 fn constant_dim(m: &Module, op: Op) -> Option<usize> {

@@ -7,15 +7,20 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::layout::multiply;
+use super::rules::{
+    Family, element_count, implies, index_list, int_of_type, shape_of, verify_same_element,
+};
 use super::{ensure, fold, run};
-use super::layout::{multiply};
-use super::rules::{Family, element_count, implies, index_list, int_of_type, shape_of, verify_same_element};
-use crate::dialect::mixed::{numbers};
+use crate::dialect::mixed::numbers;
 use crate::dialect::{Mixed, MixedList};
 use crate::interp::{Fault, Limit, Step};
-use crate::ir::{Attribute, DYNAMIC, Folded, Module, Op, OpDefinition, Property, Shape, Traits, Type, Value, Verdict};
-use crate::rewrite::{Builder};
-use crate::text::{Syntax};
+use crate::ir::{
+    Attribute, DYNAMIC, Folded, Module, Op, OpDefinition, Property, Shape, Traits, Type, Value,
+    Verdict,
+};
+use crate::rewrite::Builder;
+use crate::text::Syntax;
 
 /// For each collapsed dimension, the expanded dimensions that it stands for.
 pub type Reassociation = SmallVec<[Range<usize>; 4]>;
@@ -130,8 +135,8 @@ pub(crate) fn verify(
     ensure!(runs.len() == collapsed.len(), "expects a group for each collapsed dimension");
     if runs.is_empty() {
         // MLIR leaves this to run time for tensors.
-let fits = family == Family::Tensor || keeps_count(&runs, expanded);
-ensure!(fits, "expects only sizes of 1 beside rank 0");
+        let fits = family == Family::Tensor || keeps_count(&runs, expanded);
+        ensure!(fits, "expects only sizes of 1 beside rank 0");
         return Ok(());
     }
     let dims = groups(m, op).flatten().map(|dim| dim.as_int(m));
@@ -153,7 +158,10 @@ pub(crate) fn verify_output_shape(m: &Module, op: Op) -> Verdict {
 /// Whether the output shape is the result's static shape, and so cannot be wrong at run time.
 pub(crate) fn has_static_output(m: &Module, op: Op) -> bool {
     let shape = shape_of(m, op.result(m, 0));
-op.operands(m).len() == 1 && numbers(m, op, OUTPUT_SHAPE) == shape && keeps_count(&reassociation(m, op), shape) }
+    op.operands(m).len() == 1
+        && numbers(m, op, OUTPUT_SHAPE) == shape
+        && keeps_count(&reassociation(m, op), shape)
+}
 
 /// Whether `groups` collapse `expanded` into as many elements. Without any, there is one.
 pub(crate) fn keeps_count(groups: &[Range<usize>], expanded: &[i64]) -> bool {
@@ -174,7 +182,7 @@ impl Plan {
     /// The sizes that `expanded` collapses to.
     pub(crate) fn collapse(&self, expanded: &[i64]) -> Result<Shape, Fault> {
         run::expect(keeps_count(&self.groups, expanded), "rank 0 has exactly one element")?;
-let size = |group: &Range<usize>| element_count(&expanded[group.clone()]);
+        let size = |group: &Range<usize>| element_count(&expanded[group.clone()]);
         Ok(self.groups.iter().map(size).collect::<Option<_>>().ok_or(Limit::Memory)?)
     }
 

@@ -1,7 +1,7 @@
 //! Rules that the verifiers of several ops state.
 
-use super::{ensure};
-use crate::dialect::mixed::{count_dynamic};
+use super::ensure;
+use crate::dialect::mixed::count_dynamic;
 use crate::ir::{Attribute, DYNAMIC, Module, Op, Property, Type, Value, Verdict};
 
 /// A kind of shaped type.

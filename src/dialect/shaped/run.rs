@@ -1,7 +1,9 @@
 //! What the meanings of several ops share.
 
-use crate::dialect::{Mixed};
-use crate::interp::{Array, Datum, Fault, Meaning, Register, Results, ScalarKind, Step, Translator, strided_cells};
+use crate::dialect::Mixed;
+use crate::interp::{
+    Array, Datum, Fault, Meaning, Register, Results, ScalarKind, Step, Translator, strided_cells,
+};
 use crate::ir::{DYNAMIC, Module, Op, Shape, Type, TypeKind, Value};
 
 /// Refuses an op on scalable vectors, or on elements that are themselves shaped.

@@ -2,14 +2,14 @@
 
 use smallvec::SmallVec;
 
-use super::{ensure, fold, run};
 use super::rules::{index_list, shape_of};
-use crate::dialect::mixed::{numbers};
+use super::{ensure, fold, run};
+use crate::dialect::mixed::numbers;
 use crate::dialect::{Mixed, MixedList};
 use crate::interp::{Fault, Step};
 use crate::ir::{DYNAMIC, Folded, Module, Op, OpDefinition, Shape, Type, Value, Verdict};
-use crate::rewrite::{Builder};
-use crate::text::{Syntax};
+use crate::rewrite::Builder;
+use crate::text::Syntax;
 
 /// The names of the properties that hold the offsets, the sizes and the strides.
 pub(crate) const LISTS: [&str; 3] = ["static_offsets", "static_sizes", "static_strides"];

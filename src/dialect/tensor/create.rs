@@ -1,12 +1,14 @@
 //! Ops that make a tensor from nothing, or from scalars.
 
-use crate::dialect::{Mixed};
+use crate::dialect::Mixed;
+use crate::dialect::shaped::rules::{
+    Family::Tensor, element_count, element_of, shape_of, verify_indices,
+};
 use crate::dialect::shaped::{ensure, fold, run, view};
-use crate::dialect::shaped::rules::{Family::Tensor, element_count, element_of, shape_of, verify_indices};
 use crate::interp::{Array, Dimension, Fault, Meaning, Registers, Schedule, Translator};
 use crate::ir::{Block, Module, Op, OpDefinition, OpView, Traits, Type, Types, Value, Values};
-use crate::rewrite::{Builder};
-use crate::text::{Syntax};
+use crate::rewrite::Builder;
+use crate::text::Syntax;
 
 pub(super) fn definitions() -> [OpDefinition; 5] {
     [define_empty(), define_from_elements(), define_splat(), define_generate(), define_yield()]

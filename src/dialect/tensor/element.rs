@@ -1,11 +1,11 @@
 //! Ops on one element of a tensor.
 
 use super::{FromElementsOp, SplatOp};
-use crate::dialect::shaped::{ensure, fold, run, view};
 use crate::dialect::shaped::rules::{Family::Tensor, element_of, shape_of};
+use crate::dialect::shaped::{ensure, fold, run, view};
 use crate::ir::{Folded, Module, Op, OpDefinition, OpView, Traits, Value};
-use crate::rewrite::{Builder};
-use crate::text::{Syntax};
+use crate::rewrite::Builder;
+use crate::text::Syntax;
 
 pub(super) fn definitions() -> [OpDefinition; 2] {
     [define_extract(), define_insert()]

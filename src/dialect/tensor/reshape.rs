@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use crate::dialect::shaped::rules::{
+    Family::Tensor, shape_of, shape_surely_fits, verify_compatible,
+};
 use crate::dialect::shaped::{conversion_syntax, fold, reshape, run, view};
-use crate::dialect::shaped::rules::{Family::Tensor, shape_of, shape_surely_fits, verify_compatible};
 use crate::dialect::{Mixed, MixedList, Reassociation};
 use crate::interp::{Array, Meaning};
 use crate::ir::{Module, OpDefinition, OpView, Traits, Type, TypeKind, Value};
-use crate::rewrite::{Builder};
+use crate::rewrite::Builder;
 
 pub(super) fn definitions() -> [OpDefinition; 3] {
     [define_cast(), define_expand_shape(), define_collapse_shape()]
@@ -110,7 +112,9 @@ pub fn collapse_shape(b: &mut Builder, source: Value, groups: &[Range<usize>]) -
 
 fn define_collapse_shape() -> OpDefinition {
     reshape::define_collapse(CollapseShapeOp::NAME, &["collapsed"])
-        .speculatable_if(|m, op| reshape::keeps_count(&reshape::reassociation(m, op), shape_of(m, op.operand(m, 0))))
+        .speculatable_if(|m, op| {
+            reshape::keeps_count(&reshape::reassociation(m, op), shape_of(m, op.operand(m, 0)))
+        })
         .verify(|m, op| reshape::verify(m, op, Tensor, op.result(m, 0), op.operand(m, 0)))
         .with(run::prepared(reshape::Plan::new, |step, plan| {
             let source = step.take_array(0)?;

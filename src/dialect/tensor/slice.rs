@@ -2,14 +2,14 @@
 
 use smallvec::smallvec;
 
-use crate::dialect::{Mixed, Slice};
-use crate::dialect::shaped::{ensure, fold, run, slice, view};
 use crate::dialect::shaped::rules::{Family::Tensor, shape_of, verify_same_element};
-use crate::dialect::shaped::slice::{Plan};
+use crate::dialect::shaped::slice::Plan;
+use crate::dialect::shaped::{ensure, fold, run, slice, view};
+use crate::dialect::{Mixed, Slice};
 use crate::interp::{Fault, Step, row_major, strided_cells};
 use crate::ir::{DYNAMIC, Effect, Module, Op, OpDefinition, OpView, Traits, Value, Verdict};
-use crate::rewrite::{Builder};
-use crate::text::{Syntax};
+use crate::rewrite::Builder;
+use crate::text::Syntax;
 
 pub(super) fn definitions() -> [OpDefinition; 3] {
     [define_extract_slice(), define_insert_slice(), define_parallel_insert_slice()]

@@ -5,7 +5,7 @@ use crate::dialect::shaped::rules::{Family::Vector, element_of};
 use crate::dialect::shaped::{ensure, keywords, run, view};
 use crate::interp::{Array, Fault, Function, Looseness, Meaning, Operation, Translator};
 use crate::ir::{Attribute, Module, Op, OpDefinition, OpView, Property, Traits, Type, Value};
-use crate::rewrite::{Builder};
+use crate::rewrite::Builder;
 use crate::text::{Enumeration, Spelling, Syntax};
 
 pub(super) fn definitions() -> [OpDefinition; 3] {

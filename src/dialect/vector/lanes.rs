@@ -1,8 +1,8 @@
 //! Running the ops that move the lanes of a vector from or to a memref or tensor.
 
-use super::{Transfer};
+use super::Transfer;
 use crate::dialect::shaped::rules::{element_of, shape_of};
-use crate::dialect::shaped::{run};
+use crate::dialect::shaped::run;
 use crate::interp::{Array, Datum, Fault, Step, row_major, strided_cells};
 use crate::ir::{Module, Op, Shape, Value};
 

@@ -2,14 +2,16 @@
 
 use smallvec::smallvec;
 
-use super::{dims};
-use super::lanes::{Lanes};
-use crate::dialect::memref::{StridedLayout};
-use crate::dialect::shaped::rules::{ALIGNMENT, Family::MemRef, Family::Vector, NONTEMPORAL, verify_indices};
+use super::dims;
+use super::lanes::Lanes;
+use crate::dialect::memref::StridedLayout;
+use crate::dialect::shaped::rules::{
+    ALIGNMENT, Family::MemRef, Family::Vector, NONTEMPORAL, verify_indices,
+};
 use crate::dialect::shaped::{ensure, run, view};
 use crate::ir::{Effect, Module, OpDefinition, OpView, Type, Value, Verdict};
-use crate::rewrite::{Builder};
-use crate::text::{Syntax};
+use crate::rewrite::Builder;
+use crate::text::Syntax;
 
 pub(super) fn definitions() -> [OpDefinition; 2] {
     [define_load(), define_store()]

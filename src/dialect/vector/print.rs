@@ -3,9 +3,9 @@
 use smallvec::smallvec;
 
 use crate::dialect::shaped::{ensure, view};
-use crate::interp::{Meaning};
+use crate::interp::Meaning;
 use crate::ir::{AttributeKind, Effect, OpDefinition, OpView, Property, Value};
-use crate::rewrite::{Builder};
+use crate::rewrite::Builder;
 use crate::text::{Enumeration, Spelling, Syntax};
 
 static PUNCTUATION: Enumeration = Enumeration::cases(

@@ -5,13 +5,17 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::{dims, vector_of};
-use crate::dialect::mixed::{numbers};
+use crate::dialect::mixed::numbers;
+use crate::dialect::shaped::rules::{
+    Family::Vector, element_count, element_of, index_list, shape_of, verify_same_element,
+};
 use crate::dialect::shaped::{conversion_syntax, ensure, fold, run, view};
-use crate::dialect::shaped::rules::{Family::Vector, element_count, element_of, index_list, shape_of, verify_same_element};
 use crate::dialect::{Mixed, MixedList};
 use crate::interp::{Array, Datum, Step, row_major};
-use crate::ir::{DYNAMIC, Folded, Module, Op, OpDefinition, OpView, Shape, Traits, Type, Value, Verdict};
-use crate::rewrite::{Builder};
+use crate::ir::{
+    DYNAMIC, Folded, Module, Op, OpDefinition, OpView, Shape, Traits, Type, Value, Verdict,
+};
+use crate::rewrite::Builder;
 use crate::text::{Spelling, Syntax};
 
 const POSITION: &str = "static_position";
@@ -74,9 +78,9 @@ fn verify_position(m: &Module, op: Op, whole: Value, part: Value, values: &[Valu
     let rest = &dims(m, whole.ty(m))[position.len()..];
     let fits = match rest {
         [] => part.ty(m) == element,
-// A row of one element may be extracted as a scalar.
-[(1, _)] if part.ty(m) == element => op.is::<ExtractOp>(m),
-_ => *part.ty(m).kind(m) == vector_of(rest.iter().copied(), element),
+        // A row of one element may be extracted as a scalar.
+        [(1, _)] if part.ty(m) == element => op.is::<ExtractOp>(m),
+        _ => *part.ty(m).kind(m) == vector_of(rest.iter().copied(), element),
     };
     ensure!(fits, "expects the type that its position selects");
     Ok(())

@@ -2,11 +2,16 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::lanes::{Lanes};
+use super::lanes::Lanes;
 use super::{dims, vector_of};
+use crate::dialect::shaped::rules::{
+    Family::Vector, element_of, int_of_type, shape_of, verify_indices,
+};
 use crate::dialect::shaped::{ensure, fold, run, view};
-use crate::dialect::shaped::rules::{Family::Vector, element_of, int_of_type, shape_of, verify_indices};
-use crate::ir::{AffineExpr, AffineMap, Attribute, Effect, EffectList, Module, Op, OpDefinition, OpView, Property, Type, TypeKind, Value, Values, Verdict};
+use crate::ir::{
+    AffineExpr, AffineMap, Attribute, Effect, EffectList, Module, Op, OpDefinition, OpView,
+    Property, Type, TypeKind, Value, Values, Verdict,
+};
 use crate::rewrite::{Builder, NewOp};
 use crate::text::{Operands, Parsed, ParsedOp, Parser, Printer, Syntax};
 

@@ -20,7 +20,8 @@ fn mlir_prints_the_examples_as_they_are() {
 }
 
 /// MLIR lets some ops through that break these rules: it drops a part of them, or misreads them.
-const STRICTER: &[&str] = &["has no property", "'vector.insert' op expects", "once, in order", "2^63 elements"];
+const STRICTER: &[&str] =
+    &["has no property", "'vector.insert' op expects", "once, in order", "2^63 elements"];
 
 #[test]
 #[ignore = "needs MLIR"]
@@ -31,9 +32,14 @@ fn the_verifiers_agree_with_mlir_on_mutants() {
     for (text, theirs) in texts.iter().zip(texts.chunks(100).flat_map(opt_each)) {
         match (loopwright::parse(text), theirs) {
             // A mutant may have lost its name, or hold the one number that MLIR's maps cannot.
-(Ok(ours), None) if ours.ops().any(|op| op.is_opaque(&ours)) => {}
-(Ok(_), None) if text.contains("affine_map") && text.contains(&i64::MIN.to_string()) => {}
-(Ok(ours), Some(theirs)) if ours.to_string().replace(" {nontemporal = false}", "").trim() == theirs => valid += 1,
+            (Ok(ours), None) if ours.ops().any(|op| op.is_opaque(&ours)) => {}
+            (Ok(_), None)
+                if text.contains("affine_map") && text.contains(&i64::MIN.to_string()) => {}
+            (Ok(ours), Some(theirs))
+                if ours.to_string().replace(" {nontemporal = false}", "").trim() == theirs =>
+            {
+                valid += 1
+            }
             (Ok(ours), Some(theirs)) => wrong.push(format!("printed\n{ours}instead of\n{theirs}")),
             (Ok(_), None) => wrong.push(format!("accepted\n{text}")),
             (Err(error), Some(_)) if !STRICTER.iter().any(|it| error.to_string().contains(it)) => {
@@ -90,6 +96,21 @@ fn printer(m: &Module, function: FuncOp) -> String {
 
 const EDGES: [i64; 13] = [0, 1, 2, 3, 4, 5, -1, -2, -7, 127, -128, i64::MAX, i64::MIN + 1];
 
+/// The runs on which MLIR's lowering does not compute what its documentation defines.
+fn is_miscompiled(name: &str, arguments: &[i64]) -> bool {
+    match (name, arguments) {
+        // It takes the stride of a dimension whose dynamic size is 1.
+        ("memref_collapse", [2, 1]) => true,
+        // It may assume that the product of the basis fits.
+        ("delinearize", [_, i64::MAX]) => true,
+        // Its test whether a lane is past the end overflows.
+        _ => {
+            (name.starts_with("read_") || name.starts_with("write_"))
+                && arguments.iter().any(|it| it.abs() == i64::MAX)
+        }
+    }
+}
+
 /// Compares the runs of `function` that return, on all choices of edge values, and counts them.
 /// `context` defines it and all that it uses.
 fn compare(m: &Module, function: FuncOp, context: &str) -> usize {
@@ -103,21 +124,23 @@ fn compare(m: &Module, function: FuncOp, context: &str) -> usize {
     for choice in 0..EDGES.len().pow(inputs) {
         let places = (0..inputs).map(|at| choice / EDGES.len().pow(at) % EDGES.len());
         let arguments: Vec<_> = places.clone().map(|at| EDGES[at]).collect();
-        // MLIR's test whether a lane is past the end overflows.
-        if context.contains("vector.transfer") && arguments.iter().any(|it| it.abs() == i64::MAX) {
+        if is_miscompiled(name, &arguments) {
             continue;
         }
         let Ok(result) = runs::outcome(interpreter, m, function, &arguments) else { continue };
         let operands = Vec::from_iter(places.map(|at| format!("%{at}"))).join(", ");
         let types = vec!["index"; arguments.len()].join(", ");
-        let scalars = result.as_array().map_or_else(|| Vec::from_iter(result.as_scalar()), |it| it.elements.clone());
+        let scalars = result
+            .as_array()
+            .map_or_else(|| Vec::from_iter(result.as_scalar()), |it| it.elements.clone());
         // Compiled code may do anything to get what is all poison.
         if scalars.is_empty() || scalars.iter().any(Option::is_some) {
             writeln!(main, "func.call @print_{name}({operands}) : ({types}) -> ()").unwrap();
             expected.push((arguments, scalars));
         }
     }
-    let text = format!("{context}\n{}\nfunc.func @main() {{ {main} return }}", printer(m, function));
+    let text =
+        format!("{context}\n{}\nfunc.func @main() {{ {main} return }}", printer(m, function));
     let output = run(&text, "main").unwrap_or_else(|error| panic!("@{name}: {error}"));
     assert_eq!(output.matches("end\n").count(), expected.len(), "@{name}");
     let kind = ScalarKind::of(m, function.return_types(m)[0]);

@@ -35,8 +35,16 @@ const SWAPS: &[&[&str]] = &[
     &["4x", "[4]x", "?x", ""],
     &["?x", "*x", "1x", "4x", ""],
     &["f32>", "f32, 1>"],
-&["memref<?x8xf32>", "memref<?x8xf32, strided<[8, 2]>>", "memref<?x8xf32, strided<[?, 1], offset: ?>>"],
-&["memref<2xf32>", "memref<2xf32, strided<[2]>>", "memref<2xf32, affine_map<(i) -> (i mod 2)>>"],
+    &[
+        "memref<?x8xf32>",
+        "memref<?x8xf32, strided<[8, 2]>>",
+        "memref<?x8xf32, strided<[?, 1], offset: ?>>",
+    ],
+    &[
+        "memref<2xf32>",
+        "memref<2xf32, strided<[2]>>",
+        "memref<2xf32, affine_map<(i) -> (i mod 2)>>",
+    ],
     &[", ", ", 1, ", ", 0, ", "], ["],
     &["d0", "d1", "0", "s0", "d0 + 1"],
     &["true", "false", "true, true", "1 : i64"],

@@ -12,7 +12,13 @@ func.func private @grid() -> memref<3x4xi32> {
 }
 
 func.func private @matrix() -> tensor<3x4xi32> {
-  %t = arith.constant dense<[[0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 11]]> : tensor<3x4xi32>
+  %elements = arith.constant dense<[[0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 11]]> : tensor<3x4xi32>
+  // A copy: MLIR's bufferization would let a caller write to the constant.
+  %t = tensor.generate {
+  ^bb0(%i: index, %j: index):
+    %x = tensor.extract %elements[%i, %j] : tensor<3x4xi32>
+    tensor.yield %x : i32
+  } : tensor<3x4xi32>
   return %t : tensor<3x4xi32>
 }
 
