@@ -15,6 +15,7 @@ mod new_yields;
 mod reduce;
 mod rewriting;
 mod shaped;
+mod order;
 mod support;
 mod targets;
 mod text;

@@ -2,7 +2,10 @@
 //! libFuzzer, and the tests with seeded bytes. They use nothing from the other test modules.
 
 pub mod clean_up;
+pub mod dependences;
 pub mod edits;
+pub mod nests;
+pub mod order;
 pub mod invariants;
 pub mod new_yields;
 pub mod patterns;
