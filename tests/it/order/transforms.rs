@@ -1,0 +1,111 @@
+//! Each file `NAME.mlir` here has its result, and the reasons given, in `NAME.after.mlir`.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use expect_test::expect_file;
+use loopwright::scf::ForOp;
+use loopwright::text::Source;
+use loopwright::transform::{self, Declined, Legality, Passes, Pipeline};
+use loopwright::{Context, Module, Rewriter};
+
+fn read(name: &str) -> Module {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/it/order/{name}.mlir"));
+    let text = std::fs::read_to_string(path).unwrap();
+    Source::new(name, &text).parse(&Context::default()).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn check_file(name: &str, pipeline: &str) {
+    let before = read(name);
+    let mut after = before.clone();
+    let reports = Pipeline::parse(&Passes::default(), pipeline).unwrap().run(&mut after).unwrap();
+    after.verify().unwrap();
+    loopwright::check(&before, &after).unwrap();
+    let mut text = after.to_string();
+    for remark in reports.iter().flat_map(|report| &report.remarks) {
+        let line = remark.location.file_range(&after).unwrap().start_line;
+        writeln!(text, "// line {line}: {}", remark.reason).unwrap();
+    }
+    expect_file![format!("{name}.after.mlir")].assert_eq(&text);
+}
+
+#[test]
+fn interchange() {
+    check_file("interchange", "scf-for-loop-interchange");
+}
+
+#[test]
+fn tiling() {
+    check_file("tiling", "scf-for-loop-tiling{sizes=4,4}");
+}
+
+#[test]
+fn unroll_and_jam() {
+    check_file("jam", "scf-for-loop-unroll-and-jam{factor=2}");
+}
+
+#[test]
+fn fusion() {
+    check_file("fusion", "scf-for-loop-fusion,scf-parallel-loop-fusion");
+}
+
+#[test]
+fn distribution() {
+    check_file("distribution", "scf-for-loop-distribution");
+}
+
+#[test]
+fn for_to_parallel() {
+    check_file("parallel", "scf-for-to-parallel");
+}
+
+#[test]
+fn a_caller_can_vouch_for_the_dependences() {
+    let mut module = read("interchange");
+    let text = module.to_string();
+    let outer = module.find::<ForOp>().find(|op| op.attribute(&module, "skewed").is_some()).unwrap();
+    let rewriter = &mut Rewriter::new(&mut module);
+    let refusal = transform::interchange(rewriter, outer, &[1, 0], &mut Legality::proven());
+    let Err(Declined::Dependence(conflict)) = refusal else { panic!("{refusal:?}") };
+    let distances: Vec<_> = conflict.distances.iter().map(|of| of.as_constant()).collect();
+    assert_eq!(distances, [Some(1), Some(-1)]);
+    assert_eq!(rewriter.to_string(), text);
+
+    let loops = transform::interchange(rewriter, outer, &[1, 0], &mut Legality::vouched()).unwrap();
+    assert_eq!(loops[1], outer);
+    module.verify().unwrap();
+    assert!(loopwright::check(&read("interchange"), &module).is_err(), "the promise was false");
+}
+
+#[test]
+fn bad_arguments_are_refused() {
+    let mut module = read("interchange");
+    let outer = module.find::<ForOp>().next().unwrap();
+    let (rewriter, legality) = (&mut Rewriter::new(&mut module), &mut Legality::proven());
+    let mut reorder = |order: &[usize]| transform::interchange(rewriter, outer, order, legality);
+    assert_eq!(reorder(&[1, 1]), Err(Declined::InvalidOrder));
+    assert_eq!(reorder(&[2, 1, 0]), Err(Declined::ShallowNest { needed: 3, found: 2 }));
+    assert!(matches!(reorder(&[]), Err(Declined::NothingToDo(_))));
+    assert!(matches!(transform::tile(rewriter, outer, &[], legality), Err(Declined::NothingToDo(_))));
+    assert_eq!(transform::unroll_and_jam(rewriter, outer, 0, legality), Err(Declined::ZeroFactor));
+    let vast = transform::unroll_and_jam(rewriter, outer, u64::MAX, legality);
+    assert!(matches!(vast, Err(Declined::TooLarge { .. })), "{vast:?}");
+    assert_eq!(transform::fuse(rewriter, outer, outer, legality), Err(Declined::NotNeighbours));
+}
+
+#[test]
+fn every_new_op_has_a_location() {
+    for (name, pipeline) in [
+        ("interchange", "scf-for-loop-interchange"),
+        ("tiling", "scf-for-loop-tiling{sizes=4,4}"),
+        ("jam", "scf-for-loop-unroll-and-jam"),
+        ("fusion", "scf-for-loop-fusion,scf-parallel-loop-fusion"),
+        ("distribution", "scf-for-loop-distribution"),
+        ("parallel", "scf-for-to-parallel"),
+    ] {
+        let mut module = read(name);
+        Pipeline::parse(&Passes::default(), pipeline).unwrap().run(&mut module).unwrap();
+        let unplaced = module.ops().find(|op| op.location(&module).file_range(&module).is_none());
+        assert_eq!(unplaced, None, "{pipeline}");
+    }
+}
