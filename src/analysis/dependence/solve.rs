@@ -1,8 +1,7 @@
 //! On which trips two references touch one element.
 //!
-//! Each variable has a copy for the source and one for the sink, unless its level shows that both
-//! see the same number. Equal subscripts give equations, and each variable brings what is known of
-//! it: its loop's bounds and step, say.
+//! Equal subscripts give equations, and each variable brings what is known of it: its loop's
+//! bounds and step, say.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -17,8 +16,6 @@ use crate::ir::{Module, Value};
 
 /// The most systems that are solved for one question.
 const MAX_SYSTEMS: usize = 4096;
-/// The most variables whose facts enter one system.
-const MAX_VARIABLES: usize = 64;
 const MODULUS: i128 = 1 << 64;
 
 /// Which trips are compared.
@@ -85,14 +82,8 @@ impl<'m> Solver<'m> {
         Ok(self.solved[&key].clone().map(|distances| (cause, distances)))
     }
 
-    /// `linear` as the source (`side` 0) or the sink (1) sees it.
-    fn seen_by(&self, side: Variable, linear: &Linear, shared: Level) -> Linear {
-        let varies = |variable| self.forms.variables[variable as usize].level > shared;
-        linear.renamed(|variable| 2 * variable + if varies(variable) { side } else { 0 })
-    }
-
     fn difference(&self, [source, sink]: [&Linear; 2], shared: Level) -> Option<Linear> {
-        self.seen_by(1, sink, shared).plus(&self.seen_by(0, source, shared), -1)
+        self.forms.seen_by(1, sink, shared).plus(&self.forms.seen_by(0, source, shared), -1)
     }
 
     /// What is zero where the two subscripts of `dim` are equal.
@@ -152,36 +143,13 @@ impl<'m> Solver<'m> {
         if trips.is_carried {
             system.inequalities.push(targets[0].clone().offset(-1));
         }
-        self.add_facts(&mut system, &targets, trips.shared);
+        self.forms.add_facts(&mut system, &targets, trips.shared);
         let extremes = system.extremes(targets)?;
         let mut distances: Distances = extremes.into_iter().zip(steps).map(in_steps).collect();
         if trips.is_carried {
             distances[0].min = distances[0].min.max(1);
         }
         Some(distances)
-    }
-
-    fn add_facts(&self, system: &mut System, targets: &[Linear], shared: Level) {
-        let mut variables = Vec::new();
-        let mention = |variables: &mut Vec<Variable>, linear: &Linear| {
-            for variable in linear.variables() {
-                if !variables.contains(&variable) {
-                    variables.push(variable);
-                }
-            }
-        };
-        targets.iter().chain(&system.equations).for_each(|linear| mention(&mut variables, linear));
-        for at in 0..MAX_VARIABLES {
-            let Some(&variable) = variables.get(at) else { break };
-            let Some(info) = self.forms.variables.get(variable as usize / 2) else { continue };
-            let mut seen = |fact| {
-                let fact = self.seen_by(variable % 2, fact, shared);
-                mention(&mut variables, &fact);
-                fact
-            };
-            system.equations.extend(info.equation.iter().map(&mut seen));
-            system.inequalities.extend(info.inequalities.iter().map(&mut seen));
-        }
     }
 }
 

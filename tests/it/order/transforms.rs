@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use expect_test::expect_file;
+use loopwright::check::CheckError;
 use loopwright::scf::ForOp;
 use loopwright::text::Source;
 use loopwright::transform::{self, Declined, Legality, Passes, Pipeline};
@@ -74,7 +75,8 @@ fn a_caller_can_vouch_for_the_dependences() {
     let loops = transform::interchange(rewriter, outer, &[1, 0], &mut Legality::vouched()).unwrap();
     assert_eq!(loops[1], outer);
     module.verify().unwrap();
-    assert!(loopwright::check(&read("interchange"), &module).is_err(), "the promise was false");
+    let verdict = loopwright::check(&read("interchange"), &module);
+    assert!(matches!(verdict, Err(CheckError::Differs(_))), "the promise was false: {verdict:?}");
 }
 
 #[test]
@@ -88,9 +90,12 @@ fn bad_arguments_are_refused() {
     assert!(matches!(reorder(&[]), Err(Declined::NothingToDo(_))));
     assert!(matches!(transform::tile(rewriter, outer, &[], legality), Err(Declined::NothingToDo(_))));
     assert_eq!(transform::unroll_and_jam(rewriter, outer, 0, legality), Err(Declined::ZeroFactor));
-    let vast = transform::unroll_and_jam(rewriter, outer, u64::MAX, legality);
-    assert!(matches!(vast, Err(Declined::TooLarge { .. })), "{vast:?}");
     assert_eq!(transform::fuse(rewriter, outer, outer, legality), Err(Declined::NotNeighbours));
+
+    let mut module = read("tiling");
+    let outer = module.find::<ForOp>().next().unwrap();
+    let vast = transform::unroll_and_jam(&mut Rewriter::new(&mut module), outer, u64::MAX, legality);
+    assert!(matches!(vast, Err(Declined::TooLarge { .. })), "{vast:?}");
 }
 
 #[test]
@@ -108,4 +113,19 @@ fn every_new_op_has_a_location() {
         let unplaced = module.ops().find(|op| op.location(&module).file_range(&module).is_none());
         assert_eq!(unplaced, None, "{pipeline}");
     }
+}
+
+#[test]
+fn the_tiles_of_a_run_time_range_are_independent() {
+    let source = "func.func @f(%a: memref<?xindex>, %lower: index, %upper: index) {
+                    %c1 = arith.constant 1 : index
+                    scf.for %i = %lower to %upper step %c1 {
+                      memref.store %i, %a[%i] : memref<?xindex>
+                    }
+                    return
+                  }";
+    let mut module = loopwright::parse(source).unwrap();
+    let pipeline = Pipeline::parse(&Passes::default(), "scf-for-loop-tiling,scf-for-to-parallel");
+    pipeline.unwrap().run(&mut module).unwrap();
+    assert_eq!(module.to_string().matches("scf.parallel").count(), 2, "{module}");
 }
