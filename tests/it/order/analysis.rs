@@ -74,7 +74,7 @@ fn distances_are_counted_in_steps() {
     check_copy(unit, &maps("i", "i + 2"), expect!["Flow (2)"]);
     check_copy(unit, &maps("i + 3", "i"), expect!["Anti (3)"]);
     check_copy(unit, &maps("n - i", "n - i - 1"), expect!["Flow (1)"]);
-    check_copy(unit, &maps("i", "i + n"), expect![""]);
+    check_copy(unit, &maps("i", "i + n"), expect!["Anti (0)"]);
     check_copy(unit, &maps("i * 4", "i * 4 + 2"), expect![""]);
     check_copy(unit, &maps("i * 1024", "i * 1024"), expect!["Anti (0)"]);
     check_copy("%i = %m to %n step %c2", &maps("i", "i + 3"), expect![""]);
@@ -174,14 +174,14 @@ fn calls_touch_what_their_function_does() {
 #[test]
 fn only_memory_of_one_origin_aliases() {
     let module = function(
-        "%heap = memref.alloc(%n) {name = \"heap\"} : memref<?xi32>
-         %g = memref.get_global @g : memref<8xi32> {name = \"g\"}
-         %again = memref.get_global @g : memref<8xi32> {name = \"again\"}
-         %h = memref.get_global @h : memref<8xi32> {name = \"h\"}
-         %cast = memref.cast %heap {name = \"cast\"} : memref<?xi32> to memref<8xi32>
-         %d:2 = memref.distinct_objects %p, %q {name = \"d\"} : memref<?xi32>, memref<?xi32>",
+        "%heap = memref.alloc(%n) {label = \"heap\"} : memref<?xi32>
+         %g = memref.get_global @g : memref<8xi32> {label = \"g\"}
+         %again = memref.get_global @g : memref<8xi32> {label = \"again\"}
+         %h = memref.get_global @h : memref<8xi32> {label = \"h\"}
+         %cast = memref.cast %heap {label = \"cast\"} : memref<?xi32> to memref<8xi32>
+         %d:2 = memref.distinct_objects %p, %q {label = \"d\"} : memref<?xi32>, memref<?xi32>",
     );
-    let named = module.ops().filter_map(|op| Some((op.attributes(&module).get(&module, "name")?, op)));
+    let named = module.ops().filter_map(|op| Some((op.attributes(&module).get(&module, "label")?, op)));
     let mut memrefs: Vec<(&str, Value)> = Vec::new();
     for (name, op) in named {
         memrefs.extend(op.results(&module).iter().map(|&value| (name.as_str(&module).unwrap(), value)));
@@ -194,7 +194,7 @@ fn only_memory_of_one_origin_aliases() {
             write!(pairs, "{first}={second} ").unwrap();
         }
     }
-    expect![""].assert_eq(&pairs);
+    expect!["heap=cast g=again g=d g=d g=p g=q again=d again=d again=p again=q h=d h=d h=p h=q d=p d=q d=p d=q p=q "].assert_eq(&pairs);
 }
 
 #[test]
