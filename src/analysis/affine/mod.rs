@@ -191,7 +191,12 @@ impl<'m> Forms<'m> {
 
     /// Adds what is known of the variables in the equations and `targets`, and of those that this
     /// brings in. Returns them all.
-    pub(super) fn add_facts(&self, system: &mut System, targets: &[Linear], shared: Level) -> Vec<Variable> {
+    pub(super) fn add_facts(
+        &self,
+        system: &mut System,
+        targets: &[Linear],
+        shared: Level,
+    ) -> Vec<Variable> {
         let mut variables = Vec::new();
         let mention = |variables: &mut Vec<Variable>, linear: &Linear| {
             for variable in linear.variables() {
@@ -218,14 +223,18 @@ impl<'m> Forms<'m> {
     /// `form` with the range that the facts about its variables leave it. The end of a tile,
     /// `i + min(n - i, 8)`, stays below `n` although the ranges of its terms do not show it.
     fn tightened(&self, form: Form) -> Form {
-        let (mut system, targets) = (System::default(), vec![self.seen_by(0, &form.linear, VOLATILE)]);
+        let (mut system, targets) =
+            (System::default(), vec![self.seen_by(0, &form.linear, VOLATILE)]);
         let variables = self.add_facts(&mut system, &targets, VOLATILE);
         if system.inequalities.is_empty() || variables.len() > MAX_VARIABLES / 4 {
             return form;
         }
         for variable in variables {
             let VariableInfo { min, max, .. } = self.variables[variable as usize / 2];
-            let rows = [(1, -min), (-1, max)].map(|(sign, constant)| Linear { terms: [(variable, sign)].into_iter().collect(), constant });
+            let rows = [(1, -min), (-1, max)].map(|(sign, constant)| Linear {
+                terms: [(variable, sign)].into_iter().collect(),
+                constant,
+            });
             system.inequalities.extend(rows);
         }
         let (min, max) = system.extremes(targets).map_or((None, None), |extremes| extremes[0]);

@@ -180,9 +180,10 @@ pub fn dependences(
         let common: SmallVec<[_; 4]> = both.take_while(|[from, to]| from == to).collect();
         let may_follow = pair[0].extent.0 < pair[1].extent.1
             || from.repeater.is_some() && from.repeater == to.repeater;
+        let from_loops = from.loops.clone();
         for shared in 0..common.len() + usize::from(may_follow) {
             let (loops, is_carried) = (common[shared..].into(), shared < common.len());
-            let trips = Trips { shared, loops, is_carried };
+            let trips = Trips { shared: from_loops[..shared].into(), loops, is_carried };
             if let Some((cause, mut distances)) = solver.meet(pair.map(|of| &of.place), trips)? {
                 distances.insert_many(0, std::iter::repeat_n(Distance::ZERO, shared));
                 found.push(Dependence::new(pair, (cause, distances)));
@@ -207,7 +208,7 @@ pub fn dependences_between(
         roots.map(|root| reference::collect(module, root, &mut solver.forms, footprints));
     let [from, to] = roots.map(|root| counters(module, root));
     let loops = from.iter().zip(&to).map(|(from, to)| [from.variable, to.variable]).collect();
-    let trips = Trips { shared: 0, loops, is_carried: false };
+    let trips = Trips { shared: SmallVec::new(), loops, is_carried: false };
     let (sources, sinks, mut found) = (sources?, sinks?, Vec::new());
     for pair in conflicts(&sources, &sinks)? {
         let meeting = solver.meet(pair.map(|of| &of.place), trips.clone())?;

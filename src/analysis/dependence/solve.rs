@@ -11,7 +11,7 @@ use super::{Cause, Distance, Distances, TooComplex};
 use crate::analysis::affine::{Form, Forms, INDEX};
 use crate::analysis::alias::Origin;
 use crate::analysis::linear::{Extremes, Linear, System, Variable};
-use crate::analysis::scope::Level;
+use crate::analysis::scope::{Level, VOLATILE};
 use crate::ir::{Module, Value};
 
 /// The most systems that are solved for one question.
@@ -21,8 +21,8 @@ const MODULUS: i128 = 1 << 64;
 /// Which trips are compared.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Trips {
-    /// How many loops are on the same trip.
-    pub(super) shared: Level,
+    /// The induction variables of the loops that are on the same trip.
+    pub(super) shared: SmallVec<[Value; 4]>,
     /// For each further loop, the source's and the sink's induction variable.
     pub(super) loops: SmallVec<[[Value; 2]; 4]>,
     /// Whether the sink is on a later trip of the first of those.
@@ -47,7 +47,7 @@ impl<'m> Solver<'m> {
         [source, sink]: [&Place; 2],
         trips: Trips,
     ) -> Result<Option<(Cause, Distances)>, TooComplex> {
-        let varies = |value| self.forms.scope.level(self.module, value) > trips.shared;
+        let varies = |value| self.forms.scope.level(self.module, value) > trips.shared.len();
         let origins = [source.memory.origin, sink.memory.origin];
         if let [Origin::Allocation(buffer), Origin::Allocation(_)] = origins
             && trips.is_carried
@@ -66,7 +66,7 @@ impl<'m> Solver<'m> {
             _ => Cause::SameMemory,
         };
         let rank = if is_one_array { source.subscripts.len() } else { 0 };
-        let equation = |dim| self.equation([source, sink], dim, trips.shared);
+        let equation = |dim| self.equation([source, sink], dim, trips.shared.len());
         let equations: Vec<Linear> = (0..rank).filter_map(equation).collect();
         if equations.iter().any(|equation| equation.as_constant().is_some_and(|gap| gap != 0)) {
             return Ok(None);
@@ -134,7 +134,7 @@ impl<'m> Solver<'m> {
         let mut travel = |&pair: &[Value; 2]| {
             let [source, sink] = pair.map(|variable| self.forms.counter(variable));
             let ((source, step), (sink, _)) = (source?, sink?);
-            Some((self.difference([&source, &sink], trips.shared)?, step))
+            Some((self.difference([&source, &sink], trips.shared.len())?, step))
         };
         let (targets, steps): (Vec<_>, Vec<_>) = (trips.loops.iter())
             .filter_map(|pair| travel(pair).or_else(|| Some((unknown.next()?, None))))
@@ -143,7 +143,13 @@ impl<'m> Solver<'m> {
         if trips.is_carried {
             system.inequalities.push(targets[0].clone().offset(-1));
         }
-        self.forms.add_facts(&mut system, &targets, trips.shared);
+        // That the loops around both make a trip says something of their bounds.
+        let mut concerned = targets.clone();
+        for &variable in &trips.shared {
+            let counter = self.forms.counter(variable);
+            concerned.extend(counter.map(|(linear, _)| self.forms.seen_by(0, &linear, VOLATILE)));
+        }
+        self.forms.add_facts(&mut system, &concerned, trips.shared.len());
         let extremes = system.extremes(targets)?;
         let mut distances: Distances = extremes.into_iter().zip(steps).map(in_steps).collect();
         if trips.is_carried {

@@ -74,7 +74,7 @@ fn distances_are_counted_in_steps() {
     check_copy(unit, &maps("i", "i + 2"), expect!["Flow (2)"]);
     check_copy(unit, &maps("i + 3", "i"), expect!["Anti (3)"]);
     check_copy(unit, &maps("n - i", "n - i - 1"), expect!["Flow (1)"]);
-    check_copy(unit, &maps("i", "i + n"), expect!["Anti (0)"]);
+    check_copy(unit, &maps("i", "i + n"), expect![""]);
     check_copy(unit, &maps("i * 4", "i * 4 + 2"), expect![""]);
     check_copy(unit, &maps("i * 1024", "i * 1024"), expect!["Anti (0)"]);
     check_copy("%i = %m to %n step %c2", &maps("i", "i + 3"), expect![""]);
@@ -164,11 +164,15 @@ fn calls_touch_what_their_function_does() {
              }}"
         )
     };
-    let peek = |from| format!("func.call @peek({from}, %i) : (memref<?xi32>, memref<?xi32>, index) -> i32");
+    let peek = |from| {
+        format!("func.call @peek({from}, %i) : (memref<?xi32>, memref<?xi32>, index) -> i32")
+    };
     check(&with(&peek("%p, %a")), expect![""]);
     check(&with(&peek("%a, %p")), expect!["Anti (+); Anti (0); Flow (+)"]);
     check(&with("vector.print %x : i32"), expect!["Output (+)"]);
-    assert!(find(&function(&with("func.call @outside() : () -> ()"))).unwrap().contains("Flow (+)"));
+    assert!(
+        find(&function(&with("func.call @outside() : () -> ()"))).unwrap().contains("Flow (+)")
+    );
 }
 
 #[test]
@@ -181,16 +185,20 @@ fn only_memory_of_one_origin_aliases() {
          %cast = memref.cast %heap {label = \"cast\"} : memref<?xi32> to memref<8xi32>
          %d:2 = memref.distinct_objects %p, %q {label = \"d\"} : memref<?xi32>, memref<?xi32>",
     );
-    let named = module.ops().filter_map(|op| Some((op.attributes(&module).get(&module, "label")?, op)));
+    let named =
+        module.ops().filter_map(|op| Some((op.attributes(&module).get(&module, "label")?, op)));
     let mut memrefs: Vec<(&str, Value)> = Vec::new();
     for (name, op) in named {
-        memrefs.extend(op.results(&module).iter().map(|&value| (name.as_str(&module).unwrap(), value)));
+        memrefs.extend(
+            op.results(&module).iter().map(|&value| (name.as_str(&module).unwrap(), value)),
+        );
     }
     let arguments = memrefs[0].1.parent_block(&module).arguments(&module);
     memrefs.extend(["a", "p", "q"].into_iter().zip(arguments.iter().copied()));
     let mut pairs = String::new();
     for (at, &(first, a)) in memrefs.iter().enumerate() {
-        for &(second, _) in memrefs[at + 1..].iter().filter(|other| may_alias(&module, a, other.1)) {
+        for &(second, _) in memrefs[at + 1..].iter().filter(|other| may_alias(&module, a, other.1))
+        {
             write!(pairs, "{first}={second} ").unwrap();
         }
     }
@@ -204,7 +212,8 @@ fn forms_are_recovered() {
          %sum = index.add %twice, %m
          %more = affine.apply affine_map<(d0, d1) -> (d0 * 2 + d1 + 5)>(%n, %m)",
     );
-    let result = |name| module.ops().find(|op| op.name(&module) == name).unwrap().result(&module, 0);
+    let result =
+        |name| module.ops().find(|op| op.name(&module) == name).unwrap().result(&module, 0);
     let [twice, sum, more] = ["arith.shli", "index.add", "affine.apply"].map(result);
     let [n, m] = [4, 5].map(|at| sum.parent_block(&module).argument(&module, at));
     let expected = AffineForm { constant: 5, terms: vec![(n, 2), (m, 1)] };
@@ -268,7 +277,8 @@ fn limits_are_reported_and_equal_accesses_count_once() {
     assert_eq!(stores(100, true).unwrap(), "");
     assert_eq!(stores(300, true), Err(TooComplex::Accesses));
     let nest = |depth: usize| {
-        let open: String = (0..depth).map(|k| format!("scf.for %i{k} = %c0 to %n step %c1 {{")).collect();
+        let open: String =
+            (0..depth).map(|k| format!("scf.for %i{k} = %c0 to %n step %c1 {{")).collect();
         find(&function(&(open + &"}".repeat(depth))))
     };
     assert_eq!((nest(16), nest(17)), (Ok(String::new()), Err(TooComplex::Depth)));

@@ -29,10 +29,12 @@ func.func @f(%a: memref<9x9xi64>) {
 
 fn context() -> Context {
     let get = OpDefinition::new("demo.get").arity(3, 1).accesses(|m, op| {
-        [Access::load(op.result(m, 0), op.operand(m, 0), Span::element(&op.operands(m)[1..]))].into()
+        [Access::load(op.result(m, 0), op.operand(m, 0), Span::element(&op.operands(m)[1..]))]
+            .into()
     });
     let put = OpDefinition::new("demo.put").arity(4, 0).accesses(|m, op| {
-        [Access::store(op.operand(m, 0), op.operand(m, 1), Span::element(&op.operands(m)[2..]))].into()
+        [Access::store(op.operand(m, 0), op.operand(m, 1), Span::element(&op.operands(m)[2..]))]
+            .into()
     });
     let pure = |name| OpDefinition::new(name).arity(1, 1).traits(Traits::PURE);
     let mut context = Context::default();

@@ -26,7 +26,10 @@ fn every_kind_of_loop_is_drawn() {
                     return
                   }";
     let drawn = loopwright(&["loops", "-"], source).out;
-    assert!(drawn.contains("└─ scf.while  (<stdin>:2:21)") && drawn.contains("trips: 3 x 4"), "{drawn}");
+    assert!(
+        drawn.contains("└─ scf.while  (<stdin>:2:21)") && drawn.contains("trips: 3 x 4"),
+        "{drawn}"
+    );
     assert_eq!(loopwright(&["loops", "-"], "").out, "no loops\n");
     assert_eq!(loopwright(&["loops", "-"], "func.func").status, 2);
 }

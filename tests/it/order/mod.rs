@@ -12,7 +12,8 @@ use crate::targets;
 
 #[test]
 fn no_traced_dependence_is_denied() {
-    let pairs: usize = seeds(100).map(|seed| targets::dependences::run(&seeded_bytes(seed, 800))).sum();
+    let pairs: usize =
+        seeds(100).map(|seed| targets::dependences::run(&seeded_bytes(seed, 800))).sum();
     eprintln!("{pairs} pairs of accesses");
     assert!(pairs > 5_000, "only {pairs} pairs of accesses");
 }

@@ -64,7 +64,8 @@ fn for_to_parallel() {
 fn a_caller_can_vouch_for_the_dependences() {
     let mut module = read("interchange");
     let text = module.to_string();
-    let outer = module.find::<ForOp>().find(|op| op.attribute(&module, "skewed").is_some()).unwrap();
+    let outer =
+        module.find::<ForOp>().find(|op| op.attribute(&module, "skewed").is_some()).unwrap();
     let rewriter = &mut Rewriter::new(&mut module);
     let refusal = transform::interchange(rewriter, outer, &[1, 0], &mut Legality::proven());
     let Err(Declined::Dependence(conflict)) = refusal else { panic!("{refusal:?}") };
@@ -88,13 +89,17 @@ fn bad_arguments_are_refused() {
     assert_eq!(reorder(&[1, 1]), Err(Declined::InvalidOrder));
     assert_eq!(reorder(&[2, 1, 0]), Err(Declined::ShallowNest { needed: 3, found: 2 }));
     assert!(matches!(reorder(&[]), Err(Declined::NothingToDo(_))));
-    assert!(matches!(transform::tile(rewriter, outer, &[], legality), Err(Declined::NothingToDo(_))));
+    assert!(matches!(
+        transform::tile(rewriter, outer, &[], legality),
+        Err(Declined::NothingToDo(_))
+    ));
     assert_eq!(transform::unroll_and_jam(rewriter, outer, 0, legality), Err(Declined::ZeroFactor));
     assert_eq!(transform::fuse(rewriter, outer, outer, legality), Err(Declined::NotNeighbours));
 
     let mut module = read("tiling");
     let outer = module.find::<ForOp>().next().unwrap();
-    let vast = transform::unroll_and_jam(&mut Rewriter::new(&mut module), outer, u64::MAX, legality);
+    let vast =
+        transform::unroll_and_jam(&mut Rewriter::new(&mut module), outer, u64::MAX, legality);
     assert!(matches!(vast, Err(Declined::TooLarge { .. })), "{vast:?}");
 }
 

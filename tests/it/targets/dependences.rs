@@ -38,13 +38,16 @@ pub fn assert_reported(module: &Module) -> usize {
         let Ok(reported) = dependences(module, root, &mut Footprints::new()) else { continue };
         let mut cells = HashMap::<_, Vec<(&Access, &[Iteration])>>::new();
         for access in &run.accesses {
-            let Some(start) = access.iterations.iter().position(|of| of.op == root) else { continue };
+            let Some(start) = access.iterations.iter().position(|of| of.op == root) else {
+                continue;
+            };
             let later = (access, &access.iterations[start..]);
             let history = cells.entry((later.1[0].entry, access.buffer, access.cell)).or_default();
             for &earlier in history.iter().rev().take(RECENT).chain(history.first()) {
                 let pair = Pair { module, root, ends: [earlier, later] };
                 if pair.is_dependence() {
-                    let is_reported = reported.iter().any(|dependence| pair.is_instance(dependence));
+                    let is_reported =
+                        reported.iter().any(|dependence| pair.is_instance(dependence));
                     assert!(is_reported, "{earlier:?}\n{later:?}\n{reported:?}\n{module}");
                     pairs += 1;
                 }
@@ -68,7 +71,10 @@ impl Pair<'_> {
         let inside = |op| self.root.is_ancestor(self.module, op);
         let [first, second] = self.ends.map(|(access, iterations)| {
             let own = iterations.iter().take_while(|of| inside(of.op));
-            (Some(access.op).filter(|&op| inside(op)), own.map(|of| (of.op, of.induction)).collect::<Vec<_>>())
+            (
+                Some(access.op).filter(|&op| inside(op)),
+                own.map(|of| (of.op, of.induction)).collect::<Vec<_>>(),
+            )
         });
         first != second && self.ends.iter().any(|(access, _)| access.kind != AccessKind::Read)
     }
@@ -98,10 +104,10 @@ impl Pair<'_> {
         let read = |of: &Iteration| ty.map_or(of.induction.into(), |ty| ty.read(of.induction));
         let difference: i128 = read(to) - read(from);
         match bounds.and_then(|bounds| bounds.constant_step(self.module)) {
-            Some(step) => {
-                distance.contains((difference.signum() * ((difference.abs() + step - 1) / step)) as i64)
-            }
-            None => (distance.min.signum()..=distance.max.signum()).contains(&(difference.signum() as i64)),
+            Some(step) => distance
+                .contains((difference.signum() * ((difference.abs() + step - 1) / step)) as i64),
+            None => (distance.min.signum()..=distance.max.signum())
+                .contains(&(difference.signum() as i64)),
         }
     }
 }

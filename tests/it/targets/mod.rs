@@ -4,10 +4,10 @@
 pub mod clean_up;
 pub mod dependences;
 pub mod edits;
-pub mod nests;
-pub mod order;
 pub mod invariants;
+pub mod nests;
 pub mod new_yields;
+pub mod order;
 pub mod patterns;
 pub mod pipeline;
 pub mod text;

@@ -168,27 +168,32 @@ impl Writer<'_, '_> {
             _ => ("index", false, 0),
         };
         let around = self.loops.last().cloned();
-        let around = around.filter(|of| (of.ty, of.is_unsigned, of.base) == (ty, is_unsigned, base));
-        let [lower, upper] = [(0, "%shift"), (5, self.pick(&["%n", "%m"]))].map(|(least, given)| {
-            match (self.below(7), &around) {
-                (0, Some(outer)) => outer.variable.clone(),
-                (1, Some(outer)) => self.binary("addi", &outer.variable, 1, ty),
-                (2 | 3, _) => {
-                    let given = self.cast(given, "index", ty);
-                    if base == 0 { given } else { self.binary("addi", &given, base, ty) }
+        let around =
+            around.filter(|of| (of.ty, of.is_unsigned, of.base) == (ty, is_unsigned, base));
+        let [lower, upper] =
+            [(0, "%shift"), (5, self.pick(&["%n", "%m"]))].map(|(least, given)| {
+                match (self.below(7), &around) {
+                    (0, Some(outer)) => outer.variable.clone(),
+                    (1, Some(outer)) => self.binary("addi", &outer.variable, 1, ty),
+                    (2 | 3, _) => {
+                        let given = self.cast(given, "index", ty);
+                        if base == 0 { given } else { self.binary("addi", &given, base, ty) }
+                    }
+                    _ => {
+                        let number = base.wrapping_add(least + self.below(3) as i64);
+                        self.constant(number, ty)
+                    }
                 }
-                _ => {
-                    let number = base.wrapping_add(least + self.below(3) as i64);
-                    self.constant(number, ty)
-                }
-            }
-        });
+            });
         let step = match self.odd(5) {
             0 => self.cast("%step", "index", ty),
             choice => self.constant([2, 3, 1][(choice - 1).min(2)], ty),
         };
         let (variable, position) = Default::default();
-        (format!("{lower} to {upper} step {step}"), Loop { ty, is_unsigned, base, variable, position })
+        (
+            format!("{lower} to {upper} step {step}"),
+            Loop { ty, is_unsigned, base, variable, position },
+        )
     }
 
     fn for_loop(
@@ -209,7 +214,9 @@ impl Writer<'_, '_> {
             None => Default::default(),
         };
         let ty_text = if ty == "index" { String::new() } else { format!(": {ty}") };
-        self.line(format!("{assignment} scf.for {sign} {variable} = {bounds} {iter_args} {ty_text} {{"));
+        self.line(format!(
+            "{assignment} scf.for {sign} {variable} = {bounds} {iter_args} {ty_text} {{"
+        ));
         let position = if base == 0 { variable } else { self.binary("subi", &variable, base, ty) };
         this.position = self.cast(&position, ty, "index");
         self.loops.push(this);
@@ -303,7 +310,8 @@ impl Writer<'_, '_> {
         let value = self.operand();
         if let Some(carried) = carried.as_ref().filter(|_| self.below(3) > 0) {
             let operator = self.pick(&["addi", "addi", "addi", "subi", "xori", "maxsi", "muli"]);
-            let [left, right] = if self.below(3) == 0 { [&value, carried] } else { [carried, &value] };
+            let [left, right] =
+                if self.below(3) == 0 { [&value, carried] } else { [carried, &value] };
             return Some(self.value(format!("arith.{operator} {left}, {right} : i64")));
         }
         match self.odd(10) {
@@ -314,7 +322,9 @@ impl Writer<'_, '_> {
             1 => {
                 let [row, column] = [1, 0].map(|preferred| self.subscript(preferred));
                 let lanes = self.value(format!("vector.broadcast {value} : i64 to vector<2xi64>"));
-                self.line(format!("vector.store {lanes}, %a[{row}, {column}] : {GRID}, vector<2xi64>"));
+                self.line(format!(
+                    "vector.store {lanes}, %a[{row}, {column}] : {GRID}, vector<2xi64>"
+                ));
             }
             2 => {
                 let is_odd = self.value(format!("arith.trunci {value} : i64 to i1"));
@@ -329,7 +339,8 @@ impl Writer<'_, '_> {
                 self.store(&again);
             }
             4 => {
-                let (is_odd, at) = (self.value(format!("arith.trunci {value} : i64 to i1")), self.subscript(0));
+                let (is_odd, at) =
+                    (self.value(format!("arith.trunci {value} : i64 to i1")), self.subscript(0));
                 let either = self.value(format!("arith.select {is_odd}, %a, %b : {GRID}"));
                 self.line(format!("memref.store {value}, {either}[{at}, {at}] : {GRID}"));
             }
