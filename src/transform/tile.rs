@@ -80,6 +80,7 @@ pub struct Tiled {
 ///     "
 ///     scf.for %arg2 = %c0 to %c64 step %c8 {
 ///       %0 = arith.addi %arg2, %c8 : index
+///       %c16 = arith.constant 16 : index
 ///       scf.for %arg3 = %c0 to %c50 step %c16 {
 ///         %1 = arith.addi %arg3, %c16 : index
 ///         %2 = arith.minsi %1, %c50 : index
