@@ -162,7 +162,7 @@ impl Search<'_, '_> {
         let budget = WORK_PER_INPUT.saturating_mul(options.inputs as u64);
         // A few inputs are tried however long each takes.
         let is_spent =
-            self.work > budget && (self.attempts >= 4 || self.work / 2 > budget.max(options.fuel));
+            self.work > budget && (self.attempts >= 4 || self.work > budget.max(options.fuel));
         if is_spent || self.attempts >= options.inputs.saturating_mul(STRETCH) {
             return Flow::Break(None);
         }

@@ -18,9 +18,12 @@ const GRACE: u64 = 1_000_000;
 /// Making and comparing this many cells of arguments takes about as long as a step.
 const CELLS_PER_STEP: u64 = 2;
 
-/// About how long a run took, in steps. The fuel is far more generous with elements than this.
+/// An element takes about as long as a step, so this keeps a run's time in line with its fuel.
+const ELEMENTS_PER_STEP: u64 = 3;
+
+/// About how long a run took, in steps.
 fn work(run: &Run) -> u64 {
-    run.steps + 32 * run.element_steps
+    run.steps + ELEMENTS_PER_STEP * run.element_steps
 }
 
 /// What one input showed.
@@ -142,6 +145,8 @@ impl<'m> Bench<'m> {
         });
         let [first, second] = &mut self.interpreters[place].1;
         (first.seed, second.seed, first.limits.fuel) = (input.seed, input.seed, fuel);
+        first.limits.elements_per_step = ELEMENTS_PER_STEP;
+        second.limits.elements_per_step = ELEMENTS_PER_STEP;
 
         let mut before = first.run(pair.ops[0], &arguments[0], memory.clone());
         trial.steps = before.steps + before.element_steps;

@@ -21,9 +21,11 @@ pub struct Options {
 /// Where a run is cut off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
-    /// The most [steps](super::Run::steps). Ops on vectors, tensors and whole buffers may besides
-    /// handle 32 times as many elements. Unlimited by default.
+    /// The most [steps](super::Run::steps). Unlimited by default.
     pub fuel: u64,
+    /// For each step of fuel, how many elements the ops on vectors, tensors and whole buffers may
+    /// handle besides: 32 by default. An access that is watched counts as several.
+    pub elements_per_step: u64,
     /// The most calls in progress: 100,000 by default.
     pub call_depth: usize,
     /// The most bytes in buffers, vectors, tensors and frames: 2 GiB by default.
@@ -34,6 +36,12 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { fuel: u64::MAX, call_depth: 100_000, memory: 2 << 30, trace: 512 << 20 }
+        Self {
+            fuel: u64::MAX,
+            elements_per_step: 32,
+            call_depth: 100_000,
+            memory: 2 << 30,
+            trace: 512 << 20,
+        }
     }
 }

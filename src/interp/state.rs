@@ -12,7 +12,8 @@ use super::{
 };
 use crate::ir::{Block, Module, Op, Type};
 
-const ELEMENTS_PER_STEP: u64 = 32;
+/// Watching one access takes about as long as handling this many elements.
+const WATCH_COST: usize = 12;
 
 pub(super) struct State {
     pub(super) options: Options,
@@ -56,7 +57,7 @@ impl State {
             limits,
             seed,
             fuel: limits.fuel,
-            elements: limits.fuel.saturating_mul(ELEMENTS_PER_STEP),
+            elements: limits.fuel.saturating_mul(limits.elements_per_step),
             is_careful: options.record_accesses,
             memory,
             array_bytes: 0,
@@ -93,7 +94,8 @@ impl State {
     }
 
     pub(super) fn element_steps(&self) -> u64 {
-        (self.limits.fuel.saturating_mul(ELEMENTS_PER_STEP) - self.elements) / ELEMENTS_PER_STEP
+        let Limits { fuel, elements_per_step, .. } = self.limits;
+        (fuel.saturating_mul(elements_per_step) - self.elements) / elements_per_step.max(1)
     }
 
     /// Accounts for visiting every element of `shape`, and returns how many there are.
@@ -130,6 +132,7 @@ impl State {
             return Ok(());
         }
         self.watch.access(op, buffer, cell, kind)?;
+        self.handle(WATCH_COST)?;
         self.record(0)
     }
 

@@ -30,12 +30,19 @@ impl Translator<'_> {
         self.act(Box::new(move |step| step.apply_unknown(identity)));
     }
 
+    /// A tool that knows the op moves its inherent attributes into its properties, so the hash does
+    /// not depend on where an attribute is written.
     fn attributes(&mut self) -> u64 {
         let (module, op) = (self.module, self.op);
-        hash(
-            [op.properties(module), op.attributes(module)]
-                .map(|it| self.fingerprints.attribute(module, it)),
-        )
+        let mut fingerprint = |attribute| self.fingerprints.attribute(module, attribute);
+        let parts = [op.properties(module), op.attributes(module)].map(|part| {
+            let Some(entries) = part.as_dictionary(module) else { return fingerprint(part) };
+            let entries = entries.iter();
+            let each =
+                entries.map(|&(name, value)| hash((name.as_str(module), fingerprint(value))));
+            each.fold(0, u64::wrapping_add)
+        });
+        parts[0].wrapping_add(parts[1])
     }
 }
 

@@ -47,6 +47,11 @@ fn addresses_and_interning_order_do_not_count() {
 }
 
 #[test]
+fn an_attribute_may_become_a_property() {
+    passes(r#""t.use"() «{a = 1, b = 2}¦<{b = 2}> {a = 1}» : () -> ()"#);
+}
+
+#[test]
 fn a_slower_program() {
     passes(
         "func.func @f() -> index { CONSTANTS

@@ -135,7 +135,13 @@ fn read(text: &str) -> Option<Module> {
 
 fn run(module: &Module) {
     let mut interpreter = Interpreter::new(module, Options::default());
-    interpreter.limits = Limits { fuel: 20_000, call_depth: 100, memory: 1 << 22, trace: 1 << 20 };
+    interpreter.limits = Limits {
+        fuel: 20_000,
+        call_depth: 100,
+        memory: 1 << 22,
+        trace: 1 << 20,
+        ..Limits::default()
+    };
     for function in module.find::<FuncOp>().filter(|function| !function.is_declaration(module)) {
         let arguments =
             function.input_types(module).iter().map(|&ty| Datum::parse(module, ty, "1"));
