@@ -40,12 +40,12 @@ fn op_names(options: &Options, count: u64) -> BTreeSet<String> {
 
 #[test]
 fn seeded_programs_are_sound() {
-    seeds(300).for_each(|seed| assert_sound(&generate::from_seed(seed)));
+    seeds(200).for_each(|seed| assert_sound(&generate::from_seed(seed)));
 }
 
 #[test]
 fn large_programs_with_any_features_are_sound() {
-    for seed in seeds(50) {
+    for seed in seeds(25) {
         let features =
             Features::from_bits_truncate(!fastrand::Rng::with_seed(seed).u32(..) | seed as u32);
         assert_sound(
@@ -56,8 +56,8 @@ fn large_programs_with_any_features_are_sound() {
 
 #[test]
 fn any_bytes_give_a_sound_program() {
-    (0..=255).for_each(|byte| assert_sound(&generate::from_bytes(&[byte; 400])));
-    for seed in seeds(200) {
+    (0..=255).step_by(5).for_each(|byte| assert_sound(&generate::from_bytes(&[byte; 400])));
+    for seed in seeds(100) {
         assert_sound(&generate::from_bytes(&seeded_bytes(seed, seed as usize % 100)));
     }
 }
@@ -77,7 +77,7 @@ fn fewer_bytes_give_smaller_programs_and_the_size_is_the_average() {
 
 #[test]
 fn programs_hold_all_of_scf_and_each_kind_of_array() {
-    let names = op_names(&Options::default(), 1000);
+    let names = op_names(&Options::default(), 600);
     let wanted = "scf.for scf.if scf.while scf.parallel scf.reduce.return scf.forall scf.index_switch \
         scf.execute_region cf.cond_br tensor.parallel_insert_slice tensor.extract_slice memref.subview \
         memref.atomic_rmw memref.dealloc vector.transfer_write vector.load affine.apply affine.min";

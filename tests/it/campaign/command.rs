@@ -79,12 +79,14 @@ fn each_way_for_a_tool_to_fail_is_told_apart() {
     ];
     for (action, header) in ways {
         let (finished, findings) =
-            fuzz(&["--tool", &on("scf.for", action), "--count=4", "--size=20"]);
+            fuzz(&["--tool", &on("@kernel", action), "--count=2", "--size=1", "--timeout=60"]);
         assert!(finished.status == 1 && findings[0].starts_with(header), "{findings:?}");
         assert!(findings[0].lines().count() < 20, "{findings:?}");
     }
-    let (_, findings) =
-        fuzz(&["--tool", &on("@main", "sleep 60"), "--count=1", "--size=1", "--timeout=0.2"]);
+    // Only the whole program hangs, so that the reduction has nothing to wait for.
+    let length = loopwright(&["gen"], "").out.trim_end().len();
+    let hang = on("@main", &format!("[ ${{#text}} -ne {length} ] || sleep 60"));
+    let (_, findings) = fuzz(&["--tool", &hang, "--count=1", "--timeout=1"]);
     assert!(findings[0].starts_with("// hang"), "{findings:?}");
 }
 

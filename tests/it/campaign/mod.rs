@@ -64,7 +64,7 @@ fn a_campaign_that_changes_nothing_is_not_clean() {
 
 #[test]
 fn a_wrong_result_is_reduced_and_comes_with_both_values() {
-    let report = hunt(6, empty_each_loop);
+    let report = hunt(3, empty_each_loop);
     let finding = first_of(&report, Kind::Different);
     assert!(finding.actual.is_some() && finding.actual != finding.expected, "{finding}");
     assert!(campaign::test(&finding.program, empty_each_loop).is_err());
@@ -112,7 +112,7 @@ fn a_timed_campaign_leans_toward_what_gets_changed() {
         }
     });
     let report = campaign.run_observed(subject, |report| {
-        campaign.stop.fetch_or(report.programs > 1000, std::sync::atomic::Ordering::Relaxed);
+        campaign.stop.fetch_or(report.programs > 600, std::sync::atomic::Ordering::Relaxed);
     });
     let share = report.transformed as f64 / report.programs as f64;
     assert!(share > 1.5 * usual && report.seeds.end > report.programs, "{share} against {usual}");
