@@ -11,6 +11,8 @@ use crate::check::{CommandError, ShellCommand};
 use crate::ir::{Context, Module};
 use crate::text::Source;
 
+const EMPTY: &str = "module {\n}\n";
+
 /// Why a command cannot be tested at all.
 #[derive(Debug, thiserror::Error)]
 #[error("on an empty module, the tool {0}")]
@@ -31,7 +33,7 @@ impl Tool {
             command.line.insert_str(0, "export LLVM_DISABLE_SYMBOLIZATION=1; ");
         }
         let started = Instant::now();
-        command.run("module {\n}\n").map_err(ToolError)?;
+        command.run(EMPTY).map_err(ToolError)?;
         Ok(Self { command, start_up: started.elapsed() })
     }
 
@@ -60,12 +62,23 @@ impl Tool {
         programs.chunks(part).flat_map(|part| self.transform(part, trial)).collect()
     }
 
+    /// Whether even an empty module now takes a good part of the time limit.
+    fn is_starved(&self, trial: &Trial) -> bool {
+        let probe =
+            ShellCommand { time_limit: self.command.time_limit / 4, ..self.command.clone() };
+        probe.run_until(EMPTY, trial.cancelled).is_err()
+    }
+
     fn call(&self, input: &Module, trial: &Trial) -> Output {
         let fault = match self.command.run_until(&input.to_string(), trial.cancelled) {
             Ok(text) => return read_or_lower(&text, input, trial),
             Err(CommandError::Cancelled) => return Err(Outcome::Cancelled),
             Err(error @ CommandError::Io(_)) => {
                 return Err(Outcome::Unreadable(format!("the tool {error}")));
+            }
+            Err(CommandError::TimedOut(_)) if self.is_starved(trial) => {
+                let reason = "the machine is too busy for the time limit (see `--timeout`)";
+                return Err(Outcome::Unreadable(reason.into()));
             }
             Err(CommandError::TimedOut(_)) => {
                 Fault::new(Kind::Hang, "the tool does not end in time")

@@ -42,7 +42,8 @@ impl Trial<'_> {
     fn repeat(&self, program: &Module, seed: u64, known: &Fault) -> Option<Fault> {
         match self.outcomes(slice::from_ref(program), seed).pop()? {
             Outcome::Failed(fault) => Some(fault),
-            Outcome::Cancelled => Some(known.clone()),
+            // One timeout may be the machine's fault.
+            Outcome::Cancelled if known.symptom.kind != Kind::Hang => Some(known.clone()),
             _ => None,
         }
     }
@@ -68,15 +69,10 @@ impl Trial<'_> {
             (!is_cancelled)
                 .then(|| trial.outcomes(candidates, seed).into_iter().map(is_alike).collect())
         });
-        // The last word is never cut short, so that the header describes this very program.
+        // So that the header describes this very program, only a hang's last run is cut short.
         let trial = Trial { cancelled: &AtomicBool::new(false), ..*self };
-        let last = match first.symptom.kind == Kind::Hang && self.cancelled.load(Ordering::Relaxed)
-        {
-            true => Some(first.clone()),
-            false => {
-                trial.repeat(&reduced, seed, &first).filter(|last| last.symptom == first.symptom)
-            }
-        };
+        let last = if first.symptom.kind == Kind::Hang { self } else { &trial };
+        let last = last.repeat(&reduced, seed, &first).filter(|last| last.symptom == first.symptom);
         Some(match last {
             Some(last) => finding(reduced, seed, last),
             None => finding(program.clone(), seed, first),
