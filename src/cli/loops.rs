@@ -126,7 +126,7 @@ impl Facts {
                 lines.extend(carried.iter().take(MAX_LISTED).map(line));
                 match carried.len() {
                     0 => lines.push("dependences: none carried".into()),
-                    ..=MAX_LISTED => {}
+                    1..=MAX_LISTED => {}
                     count => lines.push(format!("dependences: {} more", count - MAX_LISTED)),
                 }
             }
