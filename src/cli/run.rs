@@ -7,9 +7,9 @@ use clap::{ArgMatches, Args, FromArgMatches};
 use super::files::{Input, write_output};
 use super::messages::note;
 use super::{Failure, Registered, Status, Subcommand};
-use crate::dialect::func::{FuncOp, find_entry};
-use crate::interp::{Datum, Event, Fault, Interpreter, Memory, Options, ScalarKind};
-use crate::ir::{Module, Op, Type};
+use crate::dialect::func::{find_entry, read_arguments, show_results};
+use crate::interp::{Event, Fault, Interpreter, Memory, Options, ScalarKind};
+use crate::ir::{Module, Op};
 
 pub(super) const SUBCOMMAND: Subcommand =
     Subcommand { name: "run", define: Arguments::augment_args, takes_passes: false, run };
@@ -56,7 +56,7 @@ fn run(registered: Registered<'_>, matches: &ArgMatches) -> Result<Status, Failu
 
     let mut memory = Memory::default();
     let values = read_arguments(module, entry, &arguments.arguments, &mut memory);
-    let values = values.map_err(|message| blame(entry, message))?;
+    let values = values.map_err(|error| blame(entry, error.to_string()))?;
     let options = Options { detect_races: arguments.detect_races, ..Options::default() };
     let mut interpreter = Interpreter::new(module, options);
     interpreter.limits.fuel = arguments.fuel.unwrap_or(u64::MAX);
@@ -69,42 +69,10 @@ fn run(registered: Registered<'_>, matches: &ArgMatches) -> Result<Status, Failu
         let is_finding = matches!(stop.fault, Fault::Undefined(_));
         Failure::Reported(if is_finding { Status::Finding } else { Status::Inconclusive })
     })?;
-    let types = entry.downcast::<FuncOp>(module).map_or(&[][..], |it| it.return_types(module));
     write_output(Path::new("-"), |output| {
-        for (result, &ty) in results.into_iter().zip(types) {
-            match result
-                .as_view()
-                .map_or(Ok(result.clone()), |it| run.memory.contents(it).map(Datum::from))
-            {
-                Ok(result) => writeln!(output, "{}", result.display(ScalarKind::of(module, ty)))?,
-                Err(_) => writeln!(output, "unreadable")?,
-            }
-        }
+        output.write_all(show_results(module, entry, &results, &run.memory).as_bytes())?;
         Ok(Status::Fine)
     })
-}
-
-fn read_arguments(
-    module: &Module,
-    entry: Op,
-    texts: &[String],
-    memory: &mut Memory,
-) -> Result<Vec<Datum>, String> {
-    let types = entry.body(module, 0).argument_types(module);
-    if types.len() != texts.len() {
-        return Err(format!("expected {} value(s) by --arg, but got {}", types.len(), texts.len()));
-    }
-    let mut read = |ty: Type, text: &str| match Datum::parse(module, ty, text)? {
-        Datum::Array(array) if ty.is_memref(module) => {
-            memory.add(module, ty, &array).map(Datum::from).map_err(|fault| format!("it {fault}"))
-        }
-        other => Ok(other),
-    };
-    let each = types.zip(texts).enumerate().map(|(index, (ty, text))| {
-        read(ty, text)
-            .map_err(|why| format!("argument #{index} is no {}: {why}", ty.display(module)))
-    });
-    each.collect()
 }
 
 fn show_event(module: &Module, event: &Event) {

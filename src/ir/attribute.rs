@@ -21,6 +21,8 @@ impl Identifier {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Attribute(u32);
 
+super::raw::interned_handle!(Attribute in attributes);
+
 /// An entry of a dictionary.
 pub type NamedAttribute = (Identifier, Attribute);
 

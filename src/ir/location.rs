@@ -112,6 +112,21 @@ impl Location {
     }
 }
 
+impl super::RawHandle for Location {
+    fn to_bits(self) -> u64 {
+        u64::from(self.file_and_column) << 32 | u64::from(self.line)
+    }
+
+    fn from_bits(module: &Module, bits: u64) -> Option<Self> {
+        let location = Self { line: bits as u32, file_and_column: (bits >> 32) as u32 };
+        let exists = match (location.file_and_column >> COLUMN_BITS).checked_sub(1) {
+            Some(file) => (file as usize) < module.identifiers.len(),
+            None => bits < module.locations.len() as u64,
+        };
+        exists.then_some(location)
+    }
+}
+
 impl Module {
     /// Interns a location.
     #[inline]

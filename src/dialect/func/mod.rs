@@ -7,7 +7,7 @@ mod meaning;
 mod syntax;
 
 pub use call::{CallIndirectOp, CallOp, ConstantOp, call, call_indirect, constant};
-pub use entry::{NoEntry, find_entry};
+pub use entry::{EntryError, find_entry, read_arguments, show_results};
 pub use function::{FuncOp, ReturnOp, Visibility, return_values};
 
 use crate::ir::Context;

@@ -49,7 +49,7 @@ fn each_way_to_fail_has_its_status_and_says_where() {
             "<stdin>:3:8: error: 'memref.load' op has undefined behaviour: index 2",
         ),
         (&scale("two"), 2, "<stdin>:2:1: error: argument #2 is no index: cannot read \"two\""),
-        (&scale("1")[..5], 2, "<stdin>:2:1: error: expected 3 value(s) by --arg, but got 1"),
+        (&scale("1")[..5], 2, "<stdin>:2:1: error: expected 3 argument(s), but got 1"),
         (
             &["run", "--entry=mian"],
             2,
