@@ -13,6 +13,8 @@ mod mlir;
 mod motion;
 mod new_yields;
 mod order;
+#[cfg(feature = "cli")]
+mod readme;
 mod reduce;
 mod rewriting;
 mod shaped;

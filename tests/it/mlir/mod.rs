@@ -5,3 +5,4 @@ mod generated;
 mod scalars;
 mod shaped;
 mod text;
+mod verify;

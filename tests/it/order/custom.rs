@@ -69,3 +69,35 @@ fn their_accesses_decide_whether_a_nest_is_tiled() {
         "'demo.get' at 12:14 may read what 'demo.put' at 14:7 wrote, at distance (1, -1)"
     );
 }
+
+#[test]
+fn their_ops_are_hoisted_promoted_and_tiled() {
+    let text = r#"
+        func.func @f(%in: memref<9x9xi64> {llvm.noalias}, %out: memref<9x9xi64>) {
+          %c0 = arith.constant 0 : index
+          %c1 = arith.constant 1 : index
+          %c9 = arith.constant 9 : index
+          scf.for %i = %c0 to %c9 step %c1 {
+            scf.for %j = %c0 to %c9 step %c1 {
+              %corner = "demo.get"(%in, %c0, %c0) : (memref<9x9xi64>, index, index) -> i64
+              %mixed = "demo.mix"(%corner) : (i64) -> i64
+              %old = "demo.get"(%out, %i, %c0) : (memref<9x9xi64>, index, index) -> i64
+              %new = arith.addi %old, %mixed : i64
+              "demo.put"(%new, %out, %i, %c0) : (i64, memref<9x9xi64>, index, index) -> ()
+            }
+          }
+          return
+        }"#;
+    let before = Source::new("f", text).parse(&context()).unwrap();
+    let mut after = before.clone();
+    for pass in
+        ["loop-invariant-code-motion", "scf-for-loop-tiling{sizes=3,3}", "scf-promote-memory"]
+    {
+        assert!(crate::support::apply(&mut after, pass) > 0, "{pass} declined:\n{after}");
+        loopwright::check(&before, &after).unwrap();
+    }
+    let theirs = after.ops().filter(|op| op.name(&after).starts_with("demo."));
+    let loops_around =
+        theirs.map(|op| op.ancestors(&after).filter(|op| op.name(&after) == "scf.for").count());
+    assert_eq!(loops_around.collect::<Vec<_>>(), [0, 0, 3, 3]);
+}
