@@ -11,7 +11,7 @@ pub(super) enum Difference {
     /// The second run did not return.
     Stopped(Stop),
     /// The events at this place in the trace are of different ops, or one trace has ended.
-    Event(usize, [Option<Event>; 2]),
+    Event(usize, Box<[Option<Event>; 2]>),
     Value(Place, Mismatch),
 }
 
@@ -39,7 +39,7 @@ pub(super) enum Mismatch {
     Outside {
         cell: usize,
     },
-    Shape([Shape; 2]),
+    Shape(Box<[Shape; 2]>),
     Type,
     Poison,
     Freed,
@@ -72,7 +72,7 @@ impl Comparison<'_> {
 
     fn arrays(&mut self, kind: ScalarKind, before: &Array, after: &Array) -> Result<(), Mismatch> {
         if before.shape != after.shape {
-            return Err(Mismatch::Shape([before.shape.clone(), after.shape.clone()]));
+            return Err(Mismatch::Shape([before.shape.clone(), after.shape.clone()].into()));
         }
         self.has_observed |= before.elements.iter().any(Option::is_some);
         let mut pairs = before.elements.iter().zip(&after.elements);
@@ -139,7 +139,7 @@ impl Comparison<'_> {
                 {
                     (old, new)
                 }
-                _ => return Err(Difference::Event(place, events.map(Option::<&_>::cloned))),
+                _ => return Err(Difference::Event(place, events.map(Option::<&_>::cloned).into())),
             };
             for (operand, (first, second)) in old.operands.iter().zip(&new.operands).enumerate() {
                 let [kind, new_kind] = [(0, old), (1, new)].map(|(side, event)| {

@@ -56,7 +56,7 @@ fn difference(modules @ [before, after]: [&Module; 2], difference: &Difference) 
             return format!("it returns before, but after {}", stop(after, it));
         }
         Difference::Event(place, events) => {
-            let is_namesake = matches!(events, [Some(old), Some(new)] if old.name == new.name);
+            let is_namesake = matches!(&**events, [Some(old), Some(new)] if old.name == new.name);
             let [old, new] = [0, 1].map(|it| event(modules[it], events[it].as_ref(), is_namesake));
             return format!("event {place} is {old} before and {new} after");
         }
@@ -82,7 +82,8 @@ fn difference(modules @ [before, after]: [&Module; 2], difference: &Difference) 
         Mismatch::Outside { cell } => {
             format!("cell {cell} of the buffer of {place}, outside the memref, ends up different")
         }
-        Mismatch::Shape([old, new]) => {
+        Mismatch::Shape(shapes) => {
+            let [old, new] = &**shapes;
             format!("{place} has sizes {old:?} before and {new:?} after")
         }
         Mismatch::Type => format!("{place} has another type after"),

@@ -132,7 +132,7 @@ impl Search<'_, '_> {
         loop {
             for _ in 0..usual.div_ceil(2) {
                 let mut input = chooser.random(scale, &self.pool);
-                if self.tally.doubts_rounding() && self.attempts % 2 == 0 {
+                if self.tally.doubts_rounding() && self.attempts.is_multiple_of(2) {
                     chooser.make_exact(&mut input);
                 }
                 self.attempt(input)?;
