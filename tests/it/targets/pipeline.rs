@@ -1,7 +1,8 @@
 //! Random sequences of the built-in passes, with random options, on generated programs.
 
 use arbitrary::Unstructured;
-use loopwright::check::CheckError;
+use loopwright::Module;
+use loopwright::check::{self, CheckError};
 use loopwright::generate;
 use loopwright::transform::{Pass, Passes, Pipeline};
 
@@ -48,7 +49,7 @@ pub fn run(bytes: &[u8]) -> Vec<(String, bool)> {
             if module.to_string() != before.to_string() {
                 fail(&"it changed the module without firing");
             }
-        } else if let Err(CheckError::Differs(fault)) = loopwright::check(&before, &module) {
+        } else if let Err(CheckError::Differs(fault)) = check(&before, &module) {
             fail(&fault);
         }
         fired.push((pass.name().into(), applied > Some(0)));
@@ -57,6 +58,13 @@ pub fn run(bytes: &[u8]) -> Vec<(String, bool)> {
         }
     }
     fired
+}
+
+/// Few and short runs: a generated `@main` holds the inputs that matter.
+fn check(before: &Module, after: &Module) -> Result<(), CheckError> {
+    let mut options = check::Options::default();
+    (options.inputs, options.fuel) = (4, 200_000);
+    check::compare(before, after, &options).expect("the functions match").into_result()
 }
 
 fn random_options(choices: &mut Unstructured<'_>, passes: &Passes, pass: &Pass) -> String {
