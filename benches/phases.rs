@@ -17,7 +17,7 @@ type Phase = fn(&str, &mut Module) -> Option<Module>;
 
 const PHASES: &[(&str, Phase)] = &[
     ("parse", |source, _| Some(parse(source))),
-    ("verify", |_, module| done(module.verify().expect("a valid module"))),
+    ("verify", |_, module| done(module.verify().map(|()| true).expect("a valid module"))),
     ("print", |_, module| done(print(module))),
     ("clone", |_, module| Some(module.clone())),
     ("walk", |_, module| done(loops(module))),

@@ -10,7 +10,7 @@ const VALUES: [&str; 12] =
     ["true", "false", "1", "2", "2", "3", "5", "2,3", "3,2,2", "1,0", "0,1", "2,0,1"];
 
 /// From one to four passes, with their options. `test-*` passes may change what a program computes.
-fn draw<'p>(passes: &'p Passes, seed: u64) -> Vec<(&'p str, String)> {
+fn draw(passes: &Passes, seed: u64) -> Vec<(&str, String)> {
     let bytes = expand(!seed, 128);
     let mut choices = Choices::new(&bytes);
     let eligible: Vec<_> = passes.iter().filter(|pass| !pass.name().starts_with("test-")).collect();

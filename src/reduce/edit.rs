@@ -43,7 +43,7 @@ pub(super) enum Orphans {
 }
 
 impl Edit {
-    /// A valid copy of `module` with this edit made; `None` where it does not apply, or no longer does.
+    /// A valid copy of `module` with this edit made; `None` where it does not apply, or has ceased to.
     pub(super) fn applied_to(&self, module: &Module, orphans: Orphans) -> Option<Module> {
         let mut edited = self.is_live(module).then(|| module.clone())?;
         let rewriter = &mut Rewriter::new(&mut edited);

@@ -160,7 +160,8 @@ impl Liveness {
             if op.successors(module).is_empty() {
                 continue;
             }
-            if self.keeps_blocks || edges(module, op).is_none() {
+            // The blocks that the scope itself branches to lie outside it.
+            if self.keeps_blocks || op == scope || edges(module, op).is_none() {
                 let arguments = op.successors(module).iter().flat_map(|to| to.arguments(module));
                 arguments.for_each(|&argument| self.mark_value(module, argument));
             }

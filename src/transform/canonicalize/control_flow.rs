@@ -1,4 +1,4 @@
-//! The branches of `cf`. Dead code elimination erases the blocks that they no longer reach.
+//! The branches of `cf`. Dead code elimination erases the blocks that become unreachable.
 
 use super::{as_bool, is_bare, require};
 use crate::arith;

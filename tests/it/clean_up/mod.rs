@@ -154,3 +154,14 @@ fn what_dead_code_elimination_uncovers_takes_a_second_round() {
     };
     assert!(has_else("canonicalize{max-iterations=1}") && !has_else("canonicalize"));
 }
+
+#[test]
+fn a_branch_that_is_the_scope_keeps_its_operands() {
+    let text =
+        "func.func @f(%x: i8) -> i8 { cf.br ^next(%x : i8) {hot}\n^next(%y: i8): return %y : i8 }";
+    for pass in ["dce{only=hot}", "canonicalize{only=hot}", "cse{only=hot}"] {
+        let mut module = parse(text).unwrap();
+        apply(&mut module, pass);
+        loopwright::check(&parse(text).unwrap(), &module).unwrap();
+    }
+}
