@@ -40,6 +40,12 @@ struct Arguments {
     /// Check that each pass keeps what the program does, and name the one at fault
     #[arg(long)]
     check: bool,
+    /// How many inputs --check gives each function after each pass
+    #[arg(long, value_name = "N", default_value = "16", requires = "check")]
+    check_inputs: std::num::NonZeroUsize,
+    /// The most steps of one run under --check
+    #[arg(long, value_name = "N", default_value_t = 5_000_000, requires = "check")]
+    check_fuel: u64,
     /// Say why each loop was left alone
     #[arg(long)]
     explain: bool,
@@ -188,7 +194,7 @@ impl Opt<'_> {
                 self.verify(source, module, "the pipeline")?;
             }
             if let Some(before) = &mut before {
-                check(before, module, &report.pass).map_err(Stop::Failure)?;
+                check(before, module, &report.pass, arguments).map_err(Stop::Failure)?;
                 if remaining > 0 {
                     before.clone_from(module);
                 }
@@ -238,13 +244,20 @@ impl Opt<'_> {
 }
 
 /// Fails on a counterexample, and lists the functions of which nothing was shown.
-fn check(before: &Module, after: &Module, pass: &str) -> Result<(), Failure> {
+fn check(
+    before: &Module,
+    after: &Module,
+    pass: &str,
+    arguments: &Arguments,
+) -> Result<(), Failure> {
     // Printing is far cheaper than running, and most passes leave most files alone.
     let options = PrintOptions { generic: true, assume_verified: true, debug_info: false };
     if before.display(options).to_string() == after.display(options).to_string() {
         return Ok(());
     }
-    let report = compare(before, after, &Options::default()).map_err(|error| error.to_string())?;
+    let (inputs, fuel) = (arguments.check_inputs.get(), arguments.check_fuel);
+    let options = Options { inputs, fuel, ..Options::default() };
+    let report = compare(before, after, &options).map_err(|error| error.to_string())?;
     if let Some(counterexample) = report.counterexample() {
         Failure::from(format!("the pass '{pass}' changed what the program does\n{counterexample}"))
             .report();
@@ -252,6 +265,7 @@ fn check(before: &Module, after: &Module, pass: &str) -> Result<(), Failure> {
     }
     for function in &report.functions {
         if let Verdict::Unchecked(reason) = &function.verdict {
+            let reason = reason.replace("`--fuel`", "`--check-fuel`");
             let message = format_args!("{} is unchecked after '{pass}': {reason}", function.name);
             note(before, Location::UNKNOWN, "note", message);
         }
