@@ -8,6 +8,9 @@ use super::window::Window;
 use super::{AccessKind, Array, Buffer, Datum, Fault, Looseness, Memory, Scalar, Storage, View};
 use crate::ir::{Attribute, DYNAMIC, Module, Op, Shape, Type};
 
+/// Making an array, however small, takes about as long as handling this many elements.
+const ARRAY_COST: usize = 16;
+
 /// What the function of a [`Meaning`](super::Meaning::evaluate) sees: its operands by their
 /// numbers, and the memory.
 pub struct Step<'a> {
@@ -130,6 +133,7 @@ impl<'a> Step<'a> {
     /// Call it before making one: it fails on a negative size and on a huge shape.
     pub fn reserve(&mut self, shape: &[i64]) -> Result<usize, Fault> {
         let count = self.state.handle_all(shape)?;
+        self.charge(ARRAY_COST)?;
         self.state.array_bytes = self.state.array_bytes.saturating_add(count * size_of::<Scalar>());
         Ok(count)
     }
