@@ -6,7 +6,7 @@ use std::error::Error;
 use std::hint::black_box;
 use std::time::Instant;
 
-use loopwright::ir::Values;
+use loopwright::ir::{OpView, Values};
 use loopwright::scf::{self, ForOp};
 use loopwright::text::PrintOptions;
 use loopwright::transform::{Passes, Pipeline, unroll};
@@ -65,7 +65,9 @@ fn print(module: &Module) -> String {
 }
 
 fn loops(module: &Module) -> Vec<ForOp> {
-    module.root().walk_post_order(module).filter_map(|op| op.downcast(module)).collect()
+    let name = module.find_op_name(ForOp::NAME);
+    let ops = module.root().walk_post_order(module);
+    ops.filter(|op| Some(op.op_name(module)) == name).map(ForOp::wrap).collect()
 }
 
 /// Carries each init a second time, yields the doubled value for it, and erases the old loop.

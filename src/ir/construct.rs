@@ -170,9 +170,11 @@ impl Module {
         let region = region.live_slot(self);
         let next = next.map_or(NONE, |next| next.live_slot(self));
         let block = self.new_block();
-        for &(ty, location) in arguments {
-            self.push_argument(block, ty, location);
-        }
+        let arguments = arguments.iter().enumerate().map(|(position, &(ty, location))| {
+            let data = ValueData::new(ty, block.0.slot, position as u32 | ARGUMENT, location);
+            Value(self.values.insert(data))
+        });
+        self.blocks[block.0.slot].arguments = self.value_lists.collect(arguments);
         self.link_block(block.0.slot, region, next);
         self.log(Undo::CreatedBlock(block));
         self.notify(Event::BlockInserted(block));

@@ -53,7 +53,11 @@ impl Dominance {
     /// Whether `op` may use `value`: it is defined before `op` on every path, and no op that is
     /// isolated from above stands between them.
     pub fn value_dominates(&mut self, module: &Module, value: Value, op: Op) -> bool {
-        let region = value.parent_block(module).parent_region(module);
+        let home = value.parent_block(module);
+        if op.data(module).block == home.0.slot {
+            return self.reaches(module, value, op);
+        }
+        let region = home.parent_region(module);
         for ancestor in op.ancestors(module) {
             if ancestor != op && ancestor.has_traits(module, Traits::ISOLATED_FROM_ABOVE) {
                 return false;

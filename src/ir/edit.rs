@@ -61,25 +61,30 @@ impl Module {
     #[inline]
     pub(crate) fn set_use(&mut self, operand: Use, value: Value) {
         let previous = operand.get(self);
-        if previous == value {
-            return;
+        if previous != value {
+            let slot = operand.op.contents(self).operands.start + operand.index as u32;
+            self.relink_use(slot, previous, value);
         }
-        let Use { op, index } = operand;
-        let slot = op.contents(self).operands.start + index as u32;
+    }
+
+    /// Makes the operand in `slot` of the operand pool read `value` instead of `previous`.
+    #[inline]
+    fn relink_use(&mut self, slot: u32, previous: Value, value: Value) {
+        let user = self.use_links[slot as usize].op;
         self.unlink_use(slot);
         self.operands.items[slot as usize] = value;
-        self.link_use(op.0.slot, slot);
-        self.log(Undo::SetUse { op, index: index as u32, value: previous });
+        self.link_use(user, slot);
+        let (op, index) =
+            (Op::at(self, user), slot - self.op_contents[user as usize].operands.start);
+        self.log(Undo::SetUse { op, index, value: previous });
         self.notify(Event::OperandsChanged { op, previous: &[previous] });
     }
 
     /// Makes every use of `from` read `to`.
     #[inline]
     pub(crate) fn redirect_uses(&mut self, from: Value, to: Value) {
-        while from != to
-            && let Some(operand) = { from.uses(self).next() }
-        {
-            self.set_use(operand, to);
+        while from != to && from.is_used(self) {
+            self.relink_use(from.data(self).first_use, from, to);
         }
     }
 

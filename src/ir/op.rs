@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use smallvec::SmallVec;
 
-use super::arena::handle;
+use super::arena::{NONE, handle};
 use super::pool::List;
 use super::{
     Attribute, Block, Location, Module, OpDefinition, OpName, Region, Traits, Type, Value,
@@ -221,7 +221,8 @@ impl Op {
     /// The entry block of the region at `index`, which must exist and not be empty.
     #[inline]
     pub fn body(self, module: &Module, index: usize) -> Block {
-        self.region(module, index).entry(module).expect("the region has a block")
+        let entry = module.regions[self.region(module, index).0.slot].first_block;
+        Block(module.blocks.follow(entry).expect("the region has a block"))
     }
 
     /// The blocks that this terminator may branch to.
@@ -292,12 +293,16 @@ impl Op {
     /// Whether `other` is nested in this op.
     #[inline]
     pub fn is_proper_ancestor(self, module: &Module, other: Op) -> bool {
-        if self == other || self.regions(module).is_empty() {
-            return false;
+        let (node, mut block) = (self.data(module), other.data(module).block);
+        // Stopping at this op's own block keeps the answer cheap for its neighbours in a deep nest.
+        while node.regions.len > 0 && block != node.block && block != NONE {
+            let holder = module.regions[module.blocks[block].region].op;
+            if holder == self.0.slot {
+                return true;
+            }
+            block = module.ops[holder].block;
         }
-        // Stopping at this op's parent keeps the answer cheap for its neighbours in a deep nest.
-        let parent = self.parent_op(module);
-        other.ancestors(module).take_while(|&op| Some(op) != parent).any(|op| op == self)
+        false
     }
 
     /// The next op in the block.

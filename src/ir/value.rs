@@ -172,18 +172,27 @@ impl Value {
     /// Searches the use list and the scope in lockstep, so it costs as much as the shorter.
     pub fn uses_within(self, module: &Module, scope: Op) -> SmallVec<[Use; 4]> {
         let (mut listed, mut walked) = (SmallVec::new(), SmallVec::new());
-        let mut ops = scope.walk(module);
+        let is_within = |operand: &Use| scope.is_ancestor(module, operand.op);
+        // Most use lists end within a few steps, before a walk is worth starting.
+        let mut uses = self.uses(module);
+        for operand in uses.by_ref().take(4).filter(is_within) {
+            listed.push(operand);
+        }
+        let mut ops = None;
         // The operands of one op are searched a few at a step, so that a step takes constant time.
         let mut operands = [].iter().enumerate();
         let mut op = scope;
-        for operand in self.uses(module) {
+        for operand in uses {
             if operands.len() == 0 {
-                let Some(next) = ops.next() else { return walked };
+                let Some(next) = ops.get_or_insert_with(|| scope.walk(module)).next() else {
+                    return walked;
+                };
                 (op, operands) = (next, next.operands(module).iter().enumerate());
             }
-            let found = operands.by_ref().take(8).filter(|(_, value)| **value == self);
-            walked.extend(found.map(|(index, _)| Use { op, index }));
-            if scope.is_ancestor(module, operand.op) {
+            for (index, _) in operands.by_ref().take(8).filter(|(_, value)| **value == self) {
+                walked.push(Use { op, index });
+            }
+            if is_within(&operand) {
                 listed.push(operand);
             }
         }

@@ -119,7 +119,7 @@ impl NewOp<'_, '_> {
     /// Adds operands.
     #[inline]
     pub fn operands(mut self, operands: &[Value]) -> Self {
-        self.state.operands.extend_from_slice(operands);
+        operands.iter().for_each(|&operand| self.state.operands.push(operand));
         self
     }
 
@@ -169,14 +169,21 @@ impl NewOp<'_, '_> {
     /// Inserts the op.
     #[inline]
     pub fn build(mut self) -> Op {
-        self.state.properties = self.builder.dictionary_attr(&self.properties);
-        self.builder.create(&self.state)
+        self.insert()
     }
 
     /// Inserts the op with one result, of type `ty`, and returns that result.
     #[inline]
-    pub fn value(self, ty: Type) -> Value {
-        let Self { builder, state, properties } = self.results(&[ty]);
-        NewOp { builder: &mut *builder, state, properties }.build().result(builder, 0)
+    pub fn value(mut self, ty: Type) -> Value {
+        self.state.result_types.push(ty);
+        self.insert().result(self.builder, 0)
+    }
+
+    #[inline]
+    fn insert(&mut self) -> Op {
+        if !self.properties.is_empty() {
+            self.state.properties = self.builder.dictionary_attr(&self.properties);
+        }
+        self.builder.create(&self.state)
     }
 }

@@ -2,6 +2,8 @@
 
 use std::iter::once;
 
+use smallvec::SmallVec;
+
 use super::terminator::{expect_block, expect_types, expect_yield};
 use super::{YieldOp, yield_values};
 use crate::ir::{
@@ -78,13 +80,17 @@ impl ForOp {
     /// followed by `more_inits`, and a body that has its arguments and no op.
     pub fn create_extended(self, rewriter: &mut Rewriter<'_>, more_inits: &[Value]) -> Self {
         let mut state = OpState::of(rewriter, *self);
-        state.operands.extend_from_slice(more_inits);
-        state.result_types.extend(rewriter.types_of(more_inits));
+        for &init in more_inits {
+            state.operands.push(init);
+            state.result_types.push(init.ty(rewriter));
+        }
         let op = rewriter.before(self).create(&state);
-        let mut models = Values::from_slice(self.body(rewriter).arguments(rewriter));
-        models.extend_from_slice(more_inits);
+        let mut arguments = SmallVec::<[_; 8]>::new();
+        for model in self.body(rewriter).arguments(rewriter).iter().chain(more_inits) {
+            arguments.push((model.ty(rewriter), model.location(rewriter)));
+        }
         let region = op.region(rewriter, 0);
-        rewriter.append_block_like(region, &models);
+        rewriter.create_block(region, None, &arguments);
         Self(op)
     }
 

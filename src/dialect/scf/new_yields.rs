@@ -363,8 +363,8 @@ impl Replacement {
             let inits = self.new_arguments.len();
             return Err(NewYieldsError::WrongCount { inits, yields: yields.len() });
         }
-        let old_yields = self.terminator.operands(rewriter).iter();
-        let operands: SmallVec<[Value; 8]> = old_yields.chain(yields).copied().collect();
+        let mut operands = SmallVec::<[Value; 8]>::from_slice(self.terminator.operands(rewriter));
+        operands.extend_from_slice(yields);
         rewriter.set_operands(self.terminator, &operands)?;
         let mut types = rewriter.types_of(yields).zip(rewriter.types_of(&self.new_arguments));
         match types.position(|(yielded, carried)| yielded != carried) {
@@ -375,10 +375,13 @@ impl Replacement {
 
     fn remap_arguments(&self, rewriter: &mut Rewriter<'_>) -> Result<(), EditError> {
         let (old, new) = (self.old.body(rewriter), self.new.body(rewriter));
-        (0..old.arguments(rewriter).len()).try_for_each(|index| {
-            rewriter
-                .replace_all_uses_with(old.argument(rewriter, index), new.argument(rewriter, index))
-        })
+        for index in 0..old.arguments(rewriter).len() {
+            let argument = old.argument(rewriter, index);
+            if argument.is_used(rewriter) {
+                rewriter.replace_all_uses_with(argument, new.argument(rewriter, index))?;
+            }
+        }
+        Ok(())
     }
 
     /// Comes last, because step 4 makes any old block argument of the nest a valid thing to yield.

@@ -1,7 +1,9 @@
 //! `scf.yield`, and the rules that tie a terminator to the op around it.
 
 use super::{ExecuteRegionOp, ForOp, IfOp, IndexSwitchOp, WhileOp};
-use crate::ir::{Block, Module, Op, OpDefinition, OpView, Region, Traits, Type, Value, Verdict};
+use crate::ir::{
+    Block, Module, Op, OpDefinition, OpState, OpView, Region, Traits, Type, Value, Values, Verdict,
+};
 use crate::op_view;
 use crate::rewrite::Builder;
 
@@ -12,7 +14,9 @@ op_view! {
 
 /// Builds `scf.yield`.
 pub fn yield_values(b: &mut Builder<'_>, values: &[Value]) -> YieldOp {
-    YieldOp(b.op(YieldOp::NAME).operands(values).build())
+    let state =
+        OpState { operands: Values::from_slice(values), ..OpState::new(b.op_name(YieldOp::NAME)) };
+    YieldOp(b.create(&state))
 }
 
 impl YieldOp {
