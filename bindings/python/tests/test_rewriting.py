@@ -244,7 +244,7 @@ def test_each_transformation_fires_and_keeps_the_behaviour(name):
 
 def test_every_transformation_is_tested():
     functions = {name for name, it in vars(transform).items() if type(it) is type(tagged_ops)}
-    others = {"_apply", "cast", "NamedTuple", "passes", "schedule_early_loads"}
+    others = {"__annotate__", "_apply", "cast", "NamedTuple", "passes", "schedule_early_loads"}
     assert functions - others == set(CALLS)
 
 
