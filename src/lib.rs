@@ -4,7 +4,7 @@
 //! the module at hand, edit through a [`Rewriter`], and let [`check()`] run both versions:
 //!
 //! ```
-//! use loopwright::{Rewriter, arith, scf, transform};
+//! use loopwright::prelude::*;
 //!
 //! let mut module = loopwright::parse(
 //!     "func.func @triangle(%n: index) -> index {
@@ -18,7 +18,7 @@
 //!      }",
 //! )?;
 //! let before = module.clone();
-//! let old = module.find::<scf::ForOp>().next().unwrap();
+//! let old = module.find::<ForOp>().next().unwrap();
 //!
 //! // Make the loop count its trips.
 //! let mut rewriter = Rewriter::new(&mut module);
@@ -39,6 +39,7 @@
 //!
 //! | to | see |
 //! |---|---|
+//! | import what a loop optimization needs | [`prelude`] |
 //! | read, print and inspect a program | [`parse`], [`text`], [`ir`] |
 //! | build ops | [`Builder`], and a module for each [`dialect`] |
 //! | make a loop carry more values | [`scf::replace_loop_with_new_yields`] |
@@ -58,6 +59,9 @@ pub mod dialect;
 pub mod generate;
 pub mod interp;
 pub mod ir;
+#[cfg(all(doctest, feature = "cli"))]
+mod manual;
+pub mod prelude;
 pub mod reduce;
 pub mod rewrite;
 pub mod text;
@@ -110,8 +114,3 @@ impl Default for Module {
         Self::new(&Context::default())
     }
 }
-
-/// Runs the README's example.
-#[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-struct Readme;

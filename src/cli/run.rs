@@ -19,7 +19,7 @@ pub(super) const SUBCOMMAND: Subcommand =
 #[command(after_help = "\
 Examples:
   loopwright run kernel.mlir
-  loopwright run kernel.mlir --entry dot --arg '[1.5, 2]' --arg '[4, -1]' --arg 2
+  loopwright run kernel.mlir --entry dot --arg '[1.5, 2]' --arg '[4, -1]'
 
 Events, such as vector.print, go to standard error.
 Exit status: 0 it returned, 1 undefined behaviour, 2 bad input, 3 a limit or an unsupported op.")]

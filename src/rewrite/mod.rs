@@ -31,7 +31,3 @@ pub use rewriter::Rewriter;
 pub use tracker::Tracker;
 
 pub use crate::ir::{Checkpoint, Event, InsertPoint, Listener, ListenerId};
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/rewriting.md")]
-struct Manual;

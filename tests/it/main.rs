@@ -9,12 +9,12 @@ mod command;
 mod edits;
 mod generate;
 mod interp;
+#[cfg(all(unix, feature = "cli"))]
+mod manual;
 mod mlir;
 mod motion;
 mod new_yields;
 mod order;
-#[cfg(feature = "cli")]
-mod readme;
 mod reduce;
 mod rewriting;
 mod shaped;

@@ -187,6 +187,15 @@ impl Pipeline {
     }
 }
 
+impl Pass {
+    /// Runs this pass with its default options on `module`, which must be valid. For other options,
+    /// use a [`Pipeline`].
+    pub fn run(&self, module: &mut Module) -> Result<PassReport, PassError> {
+        let step = Step { pass: self.clone(), options: Vec::new(), anchors: Vec::new() };
+        step.run_on(module, &[module.root()])
+    }
+}
+
 impl Step {
     fn new(passes: &Passes, name: &str, text: &str) -> Result<Self, PipelineError> {
         let pass = passes.get(name).ok_or_else(|| PipelineError::UnknownPass(name.into()))?;
