@@ -12,6 +12,10 @@ use loopwright::text::PrintOptions;
 use loopwright::transform::{Passes, Pipeline, unroll};
 use loopwright::{Context, Module, Rewriter, Source, arith};
 
+/// As in the command.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Works on the source or its module. A module that it returns is dropped after the clock stops.
 type Phase = fn(&str, &mut Module) -> Option<Module>;
 

@@ -78,7 +78,10 @@ impl Interval {
     /// The quotients by the positive numbers of `divisor`, rounded down.
     #[must_use]
     pub fn floor_div(self, divisor: Self) -> Self {
-        self.corners(divisor.greater(1.into()), i128::div_euclid)
+        match divisor.greater(1.into()) {
+            Self { max: 1, .. } => self,
+            divisor => self.corners(divisor, i128::div_euclid),
+        }
     }
 
     /// The quotients by the positive numbers of `divisor`, rounded up.
@@ -109,8 +112,12 @@ impl Interval {
     }
 
     fn corners(self, other: Self, apply: impl Fn(i128, i128) -> i128) -> Self {
-        let row = |lhs| Self::from(apply(lhs, other.min)).union(apply(lhs, other.max).into());
-        row(self.min).union(row(self.max))
+        let column = |rhs| match Self::from(apply(self.min, rhs)) {
+            corner if self.min == self.max => corner,
+            corner => corner.union(apply(self.max, rhs).into()),
+        };
+        let first = column(other.min);
+        if other.min == other.max { first } else { first.union(column(other.max)) }
     }
 }
 

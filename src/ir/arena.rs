@@ -49,14 +49,14 @@ impl<T: Copy> Arena<T> {
         self.slots.reserve(additional);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn insert(&mut self, data: T) -> Id {
         if let Some(slot) = self.released.pop() {
             let reused = &mut self.slots[slot as usize];
             *reused = Slot { generation: reused.generation.saturating_add(1), data };
-            return self.id(slot);
+            return Id { slot, generation: reused.generation };
         }
-        assert!(self.slots.len() < NONE as usize, "a module holds fewer than 2^32 of anything");
+        assert!(self.slots.len() < 1 << 31, "a module holds fewer than 2^31 of anything");
         let id = Id { slot: self.slots.len() as u32, generation: NonZeroU32::MIN };
         self.slots.push(Slot { generation: id.generation, data });
         id
@@ -150,6 +150,18 @@ macro_rules! handle {
 
             fn slot_count(module: &Module) -> usize {
                 module.$arena.len()
+            }
+        }
+
+        impl super::pool::Item for $name {
+            #[inline]
+            fn from_link(slot: u32) -> Self {
+                Self(super::arena::Id { slot, generation: std::num::NonZeroU32::MAX })
+            }
+
+            #[inline]
+            fn link(self) -> u32 {
+                self.0.slot
             }
         }
 

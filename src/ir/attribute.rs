@@ -370,12 +370,16 @@ impl Module {
 
     /// A dictionary. Of two entries with one name, the first counts.
     pub fn dictionary_attr(&mut self, entries: &[NamedAttribute]) -> Attribute {
-        if entries.is_empty() {
-            return Attribute::EMPTY;
-        }
-        let mut entries = SmallVec::<[NamedAttribute; 2]>::from_slice(entries);
-        entries.sort_by_key(|(name, _)| name.as_str(self));
-        entries.dedup_by_key(|(name, _)| *name);
+        let entries = match *entries {
+            [] => return Attribute::EMPTY,
+            [only] => SmallVec::from_buf_and_len([only; 2], 1),
+            _ => {
+                let mut entries = SmallVec::<[NamedAttribute; 2]>::from_slice(entries);
+                entries.sort_by_key(|(name, _)| name.as_str(self));
+                entries.dedup_by_key(|(name, _)| *name);
+                entries
+            }
+        };
         self.intern_attribute(AttributeKind::Dictionary(entries))
     }
 

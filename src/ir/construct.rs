@@ -87,77 +87,130 @@ impl OpState {
     }
 }
 
-impl Module {
-    /// Makes an op with empty regions in `block`, before `next` or at the end.
+/// An [`OpState`] that borrows its lists, which makes it cheaper.
+#[derive(Clone, Copy)]
+pub(crate) struct OpParts<'a> {
+    pub(crate) name: OpName,
+    pub(crate) operands: &'a [Value],
+    pub(crate) result_types: &'a [Type],
+    pub(crate) properties: Attribute,
+    pub(crate) attributes: Attribute,
+    pub(crate) successors: &'a [Block],
+    pub(crate) region_count: usize,
+}
+
+impl<'a> OpParts<'a> {
+    /// An op without attributes, successors or regions.
     #[inline]
+    pub(crate) fn plain(name: OpName, operands: &'a [Value], result_types: &'a [Type]) -> Self {
+        let (properties, attributes) = (Attribute::EMPTY, Attribute::EMPTY);
+        Self {
+            name,
+            operands,
+            result_types,
+            properties,
+            attributes,
+            successors: &[],
+            region_count: 0,
+        }
+    }
+}
+
+impl<'a> From<&'a OpState> for OpParts<'a> {
+    #[inline]
+    fn from(state: &'a OpState) -> Self {
+        Self {
+            name: state.name,
+            operands: &state.operands,
+            result_types: &state.result_types,
+            properties: state.properties,
+            attributes: state.attributes,
+            successors: &state.successors,
+            region_count: state.region_count,
+        }
+    }
+}
+
+/// Where a new op goes: the slots of its block and of the op after it. Both were found live.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    block: u32,
+    next: u32,
+}
+
+impl Place {
+    /// The end of `block`, which must be live.
+    #[inline]
+    pub(crate) fn end_of(block: Block) -> Self {
+        Self { block: block.0.slot, next: NONE }
+    }
+}
+
+impl InsertPoint {
+    /// Panics on a handle to something erased, and beside the module's root.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn place(self, module: &Module) -> Place {
+        let (block, next) = match self {
+            Self::Before(op) => (op.data(module).block, op.0.slot),
+            Self::After(op) => (op.data(module).block, op.data(module).next),
+            Self::Start(block) => (block.0.slot, block.data(module).first_op),
+            Self::End(block) => (block.live_slot(module), NONE),
+        };
+        assert!(block != NONE, "nothing can be inserted beside the root of a module");
+        Place { block, next }
+    }
+}
+
+impl Module {
+    /// Makes an op with empty regions.
     #[track_caller]
     pub(crate) fn create_op(
         &mut self,
-        state: &OpState,
+        parts: &OpParts<'_>,
         location: Location,
-        block: Block,
-        next: Option<Op>,
+        at: InsertPoint,
     ) -> Op {
-        let block = block.live_slot(self);
-        let next = next.map_or(NONE, |next| next.live_slot(self));
-        self.expect_live(&state.operands, &state.successors);
-        let regions: SmallVec<[Region; 2]> =
-            (0..state.region_count).map(|_| self.new_region()).collect();
-        let op = self.new_op(state, &regions, location);
-        self.place_new_op(op, block, next)
+        let place = at.place(self);
+        self.expect_live(parts.operands, parts.successors);
+        let op = self.new_op(parts, location);
+        if parts.region_count > 0 {
+            self.give_regions(op, parts.region_count, |module, _| module.new_region());
+        }
+        self.place_new_op(op, place)
     }
 
-    /// [`create_op`](Self::create_op) for a copy of `original`, from pool to pool.
-    #[inline]
+    /// Makes an op like `original`, with empty regions. Its references go through `operand` and
+    /// `successor`, which must return live handles. Each of `more` adds an operand, and a result of
+    /// its type.
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn copy_op(
         &mut self,
         original: Op,
-        (operand, successor): (impl Fn(Value) -> Value, impl Fn(Block) -> Block),
-        (block, next): (Block, Option<Op>),
+        (mut operand, successor): (impl FnMut(Value) -> Value, impl Fn(Block) -> Block),
+        more: &[Value],
+        place: Place,
     ) -> Op {
-        let block = block.live_slot(self);
-        let next = next.map_or(NONE, |next| next.live_slot(self));
-        let (mut contents, node) = (*original.contents(self), self.ops[original.0.slot]);
-        contents.operands = self.operands.map(contents.operands, operand);
-        contents.successors = self.successor_lists.map(contents.successors, successor);
-        self.expect_live(
-            &self.operands[contents.operands],
-            &self.successor_lists[contents.successors],
-        );
-        let id = self.ops.insert(node);
-        self.ops[id.slot].regions = self.region_lists.map(node.regions, |region| {
-            let data = RegionData {
-                op: id.slot,
-                first_block: NONE,
-                last_block: NONE,
-                ..self.regions[region.0.slot]
-            };
-            Region(self.regions.insert(data))
-        });
-        contents.results = self.value_lists.map(contents.results, |result| {
-            let data = ValueData { first_use: NONE, owner: id.slot, ..self.values[result.0.slot] };
-            Value(self.values.insert(data))
-        });
-        self.set_contents(id.slot, contents);
-        self.link_references(id.slot);
-        self.place_new_op(Op(id), block, next)
-    }
-
-    #[inline]
-    fn set_contents(&mut self, op: u32, contents: OpContents) {
-        match self.op_contents.get_mut(op as usize) {
-            Some(reused) => *reused = contents,
-            None => self.op_contents.push(contents),
+        let OpNode { name, regions, .. } = *original.data(self);
+        let mut contents = self.op_contents[original.0.slot as usize];
+        let (operands, results) = (contents.operands, contents.results);
+        let op = self.new_node(name);
+        contents.operands =
+            self.new_uses(op.0.slot, operands.len as usize + more.len(), |module, index| {
+                operand(module.operands.chained(operands, more, index))
+            });
+        contents.results = self.values_like(op.0.slot, 0, results, more);
+        if contents.successors.len > 0 {
+            let successors = self.successor_lists[contents.successors].iter();
+            let successors: Vec<Block> = successors.copied().map(successor).collect();
+            contents.successors = self.new_branches(op.0.slot, &successors);
         }
-    }
-
-    #[inline]
-    fn place_new_op(&mut self, op: Op, block: u32, next: u32) -> Op {
-        self.link_op(op.0.slot, block, next);
-        self.log(Undo::CreatedOp(op));
-        self.notify(Event::OpInserted(op));
-        op
+        self.set_contents(op, contents);
+        if regions.len > 0 {
+            self.give_regions(op, regions.len as usize, |module, _| module.new_region());
+        }
+        self.place_new_op(op, place)
     }
 
     /// Makes a block in `region`, before `next` or at the end.
@@ -165,26 +218,30 @@ impl Module {
         &mut self,
         region: Region,
         next: Option<Block>,
-        arguments: &[(Type, Location)],
+        mut arguments: impl ExactSizeIterator<Item = (Type, Location)>,
     ) -> Block {
         let region = region.live_slot(self);
         let next = next.map_or(NONE, |next| next.live_slot(self));
         let block = self.new_block();
-        let arguments = arguments.iter().enumerate().map(|(position, &(ty, location))| {
-            let data = ValueData::new(ty, block.0.slot, position as u32 | ARGUMENT, location);
-            Value(self.values.insert(data))
+        let arguments = self.new_values(block.0.slot, ARGUMENT, arguments.len(), |_, _| {
+            arguments.next().expect("the length is exact")
         });
-        self.blocks[block.0.slot].arguments = self.value_lists.collect(arguments);
-        self.link_block(block.0.slot, region, next);
-        self.log(Undo::CreatedBlock(block));
-        self.notify(Event::BlockInserted(block));
-        block
+        self.place_new_block(block, arguments, region, next)
+    }
+
+    /// Appends to `region` an empty block with arguments like those of `original`, and like `more`,
+    /// which must be live.
+    pub(crate) fn copy_block(&mut self, original: Block, more: &[Value], region: Region) -> Block {
+        let (models, region) = (original.data(self).arguments, region.live_slot(self));
+        let block = self.new_block();
+        let arguments = self.values_like(block.0.slot, ARGUMENT, models, more);
+        self.place_new_block(block, arguments, region, NONE)
     }
 
     /// Panics, before an edit has changed anything, if it would refer to something erased.
     #[inline]
     #[track_caller]
-    pub(super) fn expect_live(&self, operands: &[Value], successors: &[Block]) {
+    pub(crate) fn expect_live(&self, operands: &[Value], successors: &[Block]) {
         for operand in operands {
             operand.data(self);
         }
@@ -193,37 +250,101 @@ impl Module {
         }
     }
 
-    /// Makes an op that is in no block yet, and hands it `regions`.
+    #[inline(always)]
+    fn place_new_op(&mut self, op: Op, Place { block, next }: Place) -> Op {
+        self.link_op(op.0.slot, block, next);
+        self.log(Undo::CreatedOp(op));
+        self.notify(Event::OpInserted(op));
+        op
+    }
+
     #[inline]
-    pub(super) fn new_op(&mut self, state: &OpState, regions: &[Region], location: Location) -> Op {
-        let id = self.ops.insert(OpNode {
-            name: state.name,
-            block: NONE,
-            previous: NONE,
-            next: NONE,
-            regions: self.region_lists.insert(regions),
-        });
-        for (position, region) in (0..).zip(regions) {
-            let data = &mut self.regions[region.0.slot];
-            (data.op, data.position) = (id.slot, position);
-        }
-        let results = state.result_types.iter().enumerate().map(|(position, &ty)| {
-            Value(self.values.insert(ValueData::new(ty, id.slot, position as u32, location)))
-        });
+    fn place_new_block(&mut self, block: Block, arguments: List, region: u32, next: u32) -> Block {
+        self.blocks[block.0.slot].arguments = arguments;
+        self.link_block(block.0.slot, region, next);
+        self.log(Undo::CreatedBlock(block));
+        self.notify(Event::BlockInserted(block));
+        block
+    }
+
+    /// Makes an op that is in no block yet, and has no regions yet.
+    #[inline(always)]
+    pub(super) fn new_op(&mut self, parts: &OpParts<'_>, location: Location) -> Op {
+        let OpParts { name, operands, result_types, properties, attributes, successors, .. } =
+            *parts;
+        let op = self.new_node(name);
+        let slot = op.0.slot;
         let contents = OpContents {
             order: 0,
-            operands: List::default(),
-            results: self.value_lists.collect(results),
-            successors: List::default(),
-            details: OpDetails {
-                properties: state.properties,
-                attributes: state.attributes,
-                location,
-            },
+            operands: self.new_uses(slot, operands.len(), |_, index| operands[index]),
+            results: self.new_values(slot, 0, result_types.len(), |_, index| {
+                (result_types[index], location)
+            }),
+            successors: self.new_branches(slot, successors),
+            details: OpDetails { properties, attributes, location },
         };
-        self.set_contents(id.slot, contents);
-        self.store_references(id.slot, &state.operands, &state.successors);
-        Op(id)
+        self.set_contents(op, contents);
+        op
+    }
+
+    #[inline(always)]
+    fn new_node(&mut self, name: OpName) -> Op {
+        let regions = List::default();
+        Op(self.ops.insert(OpNode { name, block: NONE, previous: NONE, next: NONE, regions }))
+    }
+
+    #[inline(always)]
+    fn set_contents(&mut self, op: Op, contents: OpContents) {
+        match self.op_contents.get_mut(op.0.slot as usize) {
+            Some(reused) => *reused = contents,
+            None => self.op_contents.push(contents),
+        }
+    }
+
+    /// Gives `op` its `count` regions, which no op holds yet.
+    pub(super) fn give_regions(
+        &mut self,
+        op: Op,
+        count: usize,
+        region: impl Fn(&mut Self, usize) -> Region,
+    ) {
+        let list = self.region_lists.allocate(count);
+        for position in 0..list.len {
+            let region = region(self, position as usize);
+            self.region_lists.items[(list.start + position) as usize] = region;
+            let data = &mut self.regions[region.0.slot];
+            (data.op, data.position) = (op.0.slot, position);
+        }
+        self.ops[op.0.slot].regions = list;
+    }
+
+    /// The results of the op `owner` or, where `kind` is [`ARGUMENT`], the arguments of that block.
+    #[inline(always)]
+    fn new_values(
+        &mut self,
+        owner: u32,
+        kind: u32,
+        count: usize,
+        mut describe: impl FnMut(&Self, usize) -> (Type, Location),
+    ) -> List {
+        let list = self.value_lists.allocate(count);
+        for index in 0..count {
+            let (ty, location) = describe(self, index);
+            let id = self.values.insert(ValueData::new(ty, owner, index as u32 | kind, location));
+            self.value_lists.items[list.start as usize + index] = Value(id);
+        }
+        list
+    }
+
+    /// [`new_values`](Self::new_values) like `models`, and like `more`.
+    #[inline(always)]
+    fn values_like(&mut self, owner: u32, kind: u32, models: List, more: &[Value]) -> List {
+        self.new_values(owner, kind, models.len as usize + more.len(), |module, index| {
+            let model = module.value_lists.chained(models, more, index);
+            let data = &module.values[model.0.slot];
+            let is_unlike = kind == ARGUMENT && data.position & ARGUMENT == 0;
+            (data.ty, if is_unlike { model.location(module) } else { data.location })
+        })
     }
 }
 
@@ -238,12 +359,14 @@ impl ValueData {
 /// parts are detached for a while, and nothing is logged or notified.
 impl Module {
     /// A region that no op holds yet.
+    #[inline]
     pub(crate) fn new_region(&mut self) -> Region {
         let data = RegionData { op: NONE, position: 0, first_block: NONE, last_block: NONE };
         Region(self.regions.insert(data))
     }
 
     /// A block that no region holds yet.
+    #[inline]
     pub(crate) fn new_block(&mut self) -> Block {
         Block(self.blocks.insert(BlockData {
             region: NONE,
@@ -269,7 +392,6 @@ impl Module {
     }
 
     /// Appends an op that holds `regions`; `state.region_count` is ignored.
-    #[inline]
     pub(crate) fn push_op(
         &mut self,
         block: Block,
@@ -277,7 +399,10 @@ impl Module {
         regions: &[Region],
         location: Location,
     ) -> Op {
-        let op = self.new_op(state, regions, location);
+        let op = self.new_op(&state.into(), location);
+        if !regions.is_empty() {
+            self.give_regions(op, regions.len(), |_, position| regions[position]);
+        }
         self.link_op(op.0.slot, block.0.slot, NONE);
         op
     }

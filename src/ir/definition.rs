@@ -1,7 +1,7 @@
 //! What a context knows of one kind of op.
 
 use std::any::{Any, TypeId};
-use std::ops::{Bound, RangeBounds, RangeInclusive};
+use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -122,10 +122,11 @@ type Folder = Arc<dyn Fn(&mut Module, Op) -> Option<Folded> + Send + Sync>;
 pub struct OpDefinition {
     pub(super) name: Arc<str>,
     pub(super) traits: Traits,
-    /// How many operands, results, regions and successors the op may have.
-    pub(super) counts: [RangeInclusive<u32>; 4],
+    /// The least and the most operands, results, regions and successors that the op may have.
+    pub(super) counts: [(u32, u32); 4],
     pub(super) operand_segments: Option<usize>,
     pub(super) properties: Vec<Property>,
+    pub(super) required_properties: usize,
     pub(super) verify: Reader<Verdict>,
     pub(super) verify_symbols: Option<SymbolVerifier>,
     fold: Option<Folder>,
@@ -140,9 +141,10 @@ impl OpDefinition {
         Self {
             name: name.into(),
             traits: Traits::empty(),
-            counts: [0..=0, 0..=0, 0..=0, 0..=0],
+            counts: [(0, 0); 4],
             operand_segments: None,
             properties: Vec::new(),
+            required_properties: 0,
             verify: None,
             verify_symbols: None,
             fold: None,
@@ -170,9 +172,9 @@ impl OpDefinition {
             Bound::Unbounded => 0,
         };
         self.counts[part] = match count.end_bound() {
-            Bound::Included(&most) => least..=most,
-            Bound::Excluded(&above) => least..=above - 1,
-            Bound::Unbounded => least..=u32::MAX,
+            Bound::Included(&most) => (least, most),
+            Bound::Excluded(&above) => (least, above - 1),
+            Bound::Unbounded => (least, u32::MAX),
         };
         self
     }
@@ -212,6 +214,7 @@ impl OpDefinition {
 
     /// Adds an inherent attribute.
     pub fn property(mut self, property: Property) -> Self {
+        self.required_properties += usize::from(property.required);
         self.properties.push(property);
         self
     }
@@ -285,7 +288,7 @@ impl OpDefinition {
     }
 
     pub(crate) fn least_regions(&self) -> u32 {
-        *self.counts[2].start()
+        self.counts[2].0
     }
 
     /// The hook of type `H`.

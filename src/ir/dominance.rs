@@ -1,7 +1,9 @@
 //! Which values an op may use.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
+use super::value::{ARGUMENT, ValueData};
 use super::{Block, Module, Op, Region, Traits, Value, ValueOwner};
 
 /// Answers dominance queries. It keeps the dominator tree of each region with several blocks that
@@ -49,28 +51,42 @@ impl Region {
     }
 }
 
+impl Module {
+    /// The slot of the block that defines a value.
+    #[inline(always)]
+    pub(super) fn home_of(&self, value: &ValueData) -> u32 {
+        if value.position & ARGUMENT != 0 { value.owner } else { self.ops[value.owner].block }
+    }
+
+    /// Whether `op` comes after the definition of a value, in its block. Nearly every use does, or
+    /// is inside an op that does.
+    #[inline(always)]
+    pub(super) fn follows(&self, value: &ValueData, op: Op) -> bool {
+        let order = |op: u32| self.op_contents[op as usize].order;
+        self.ops[op.0.slot].block == self.home_of(value)
+            && (value.position & ARGUMENT != 0 || order(value.owner) < order(op.0.slot))
+    }
+}
+
 impl Dominance {
     /// Whether `op` may use `value`: it is defined before `op` on every path, and no op that is
     /// isolated from above stands between them.
-    pub fn value_dominates(&mut self, module: &Module, value: Value, op: Op) -> bool {
-        let home = value.parent_block(module);
-        if op.data(module).block == home.0.slot {
-            return self.reaches(module, value, op);
-        }
-        let region = home.parent_region(module);
-        for ancestor in op.ancestors(module) {
-            if ancestor != op && ancestor.has_traits(module, Traits::ISOLATED_FROM_ABOVE) {
-                return false;
+    pub fn value_dominates(&mut self, module: &Module, value: Value, mut op: Op) -> bool {
+        let home = module.blocks[module.home_of(value.data(module))].region;
+        while let Some(block) = op.parent_block(module) {
+            if module.blocks[block.0.slot].region == home {
+                return module.follows(value.data(module), op) || self.reaches(module, value, op);
             }
-            if ancestor.parent_region(module) == Some(region) {
-                return self.reaches(module, value, ancestor);
+            op = block.parent_op(module);
+            if op.has_traits(module, Traits::ISOLATED_FROM_ABOVE) {
+                break;
             }
         }
         false
     }
 
     /// Whether `value` dominates `op`, which is directly in the region that defines it.
-    #[inline]
+    #[cold]
     pub(super) fn reaches(&mut self, module: &Module, value: Value, op: Op) -> bool {
         let home = value.parent_block(module);
         let block = Block::at(module, op.data(module).block);
@@ -106,7 +122,11 @@ impl Dominance {
         if first.is_entry(module) {
             return true;
         }
-        let tree = self.tree(module, second.parent_region(module));
+        let region = second.parent_region(module);
+        if !self.trees.contains_key(&region) && is_behind(module, first, second) {
+            return true;
+        }
+        let tree = self.tree(module, region);
         tree.get(&second).is_none_or(|second| {
             tree.get(&first).is_some_and(|first| first.subtree.contains(&second.subtree.start))
         })
@@ -125,6 +145,30 @@ impl Dominance {
     fn tree(&mut self, module: &Module, region: Region) -> &FxHashMap<Block, TreeNode> {
         self.trees.entry(region).or_insert_with(|| dominator_tree(module, region))
     }
+}
+
+/// Whether a short search backwards from `second` shows that every path to it passes `first`. That
+/// spares a single query about nearby blocks the tree of a large region.
+fn is_behind(module: &Module, first: Block, second: Block) -> bool {
+    const MOST_BLOCKS: usize = 16;
+    let mut seen = SmallVec::<[Block; MOST_BLOCKS]>::from_slice(&[second]);
+    let mut next = 0;
+    while let Some(&block) = seen.get(next) {
+        next += 1;
+        if block == first {
+            continue;
+        } else if block.is_entry(module)
+            || seen.len() + block.predecessor_count(module) > MOST_BLOCKS
+        {
+            return false;
+        }
+        for predecessor in block.predecessors(module) {
+            if !seen.contains(&predecessor) {
+                seen.push(predecessor);
+            }
+        }
+    }
+    true
 }
 
 /// Iterates to a fixed point in reverse post-order, after Cooper, Harvey and Kennedy.

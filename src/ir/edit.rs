@@ -5,7 +5,7 @@
 
 use super::arena::NONE;
 use super::journal::Undo;
-use super::op::OpDetails;
+use super::op::{OpContents, OpDetails};
 use super::value::ARGUMENT;
 use super::{Block, Event, Location, Module, Op, Region, Type, Use, Value, ValueOwner};
 
@@ -73,7 +73,7 @@ impl Module {
         let user = self.use_links[slot as usize].op;
         self.unlink_use(slot);
         self.operands.items[slot as usize] = value;
-        self.link_use(user, slot);
+        self.link_use(user, slot, value);
         let (op, index) =
             (Op::at(self, user), slot - self.op_contents[user as usize].operands.start);
         self.log(Undo::SetUse { op, index, value: previous });
@@ -83,8 +83,32 @@ impl Module {
     /// Makes every use of `from` read `to`.
     #[inline]
     pub(crate) fn redirect_uses(&mut self, from: Value, to: Value) {
-        while from != to && from.is_used(self) {
-            self.relink_use(from.data(self).first_use, from, to);
+        if from == to || !from.is_used(self) {
+            return;
+        }
+        if self.has_listeners() || (self.in_transaction() && to.is_used(self)) {
+            while from.is_used(self) {
+                self.relink_use(from.data(self).first_use, from, to);
+            }
+        } else {
+            self.splice_uses(from, to);
+            self.log(Undo::Redirected { from, to });
+        }
+    }
+
+    /// Appends `more`, which must be live, to the operands of `op`.
+    pub(crate) fn add_operands(&mut self, op: Op, more: &[Value]) {
+        let old = op.contents(self).operands;
+        let previous = self.has_listeners().then(|| op.operands(self).to_vec());
+        old.slots().for_each(|slot| self.unlink_use(slot));
+        let operands = self.new_uses(op.0.slot, old.len as usize + more.len(), |module, index| {
+            module.operands.chained(old, more, index)
+        });
+        self.op_contents[op.0.slot as usize].operands = operands;
+        self.operands.release(old);
+        self.log(Undo::AddedOperands { op, earlier: old.len });
+        if let Some(previous) = previous {
+            self.notify(Event::OperandsChanged { op, previous: &previous });
         }
     }
 
@@ -100,7 +124,9 @@ impl Module {
         self.unlink_references(op.0.slot);
         self.operands.release(old.operands);
         self.successor_lists.release(old.successors);
-        self.store_references(op.0.slot, operands, successors);
+        let operands = self.new_uses(op.0.slot, operands.len(), |_, index| operands[index]);
+        let successors = self.new_branches(op.0.slot, successors);
+        self.op_contents[op.0.slot as usize] = OpContents { operands, successors, ..old };
         self.notify(Event::OperandsChanged { op, previous: &previous });
     }
 

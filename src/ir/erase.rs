@@ -3,15 +3,13 @@
 //! An erased tree is first only dead: unlinked from the outside, whole within. Its slots are
 //! released once no transaction can revive it.
 
-use smallvec::{SmallVec, smallvec};
-
 use super::arena::NONE;
 use super::journal::Undo;
 use super::pool::List;
 use super::{Block, Event, Module, Op};
 
 /// The slot of an op or block.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Node {
     Op(u32),
     Block(u32),
@@ -34,11 +32,18 @@ impl Module {
     }
 
     fn erase(&mut self, root: Node) -> Result<(), StillUsed> {
-        let tree = self.tree(root);
+        self.with_tree(root, Self::erase_tree)
+    }
+
+    #[inline(always)]
+    fn erase_tree(&mut self, tree: &[Node]) -> Result<(), StillUsed> {
+        let root = tree[0];
         // With the tree's own references gone, any that remains comes from outside.
-        ops_of(&tree).for_each(|op| self.unlink_references(op));
+        for op in ops_of(tree) {
+            self.unlink_references(op);
+        }
         if let Some(user) = tree.iter().find_map(|&node| self.any_user(node)) {
-            ops_of(&tree).for_each(|op| self.link_references(op));
+            ops_of(tree).for_each(|op| self.link_references(op));
             return Err(StillUsed { user });
         }
         if self.has_listeners() {
@@ -53,18 +58,20 @@ impl Module {
             Node::Op(op) => self.unlink_op(op),
             Node::Block(block) => self.unlink_block(block),
         }
-        tree.iter().for_each(|&node| self.set_live(node, false));
-        if self.in_transaction() {
-            self.log(Undo::Erased(root));
-        } else {
-            tree.iter().for_each(|&node| self.release_node(node));
+        for &node in tree {
+            self.set_live(node, false);
+            if !self.in_transaction() {
+                self.release_node(node);
+            }
         }
+        self.log(Undo::Erased(root));
         Ok(())
     }
 
     /// Puts a dead tree back where it was.
     pub(super) fn revive(&mut self, root: Node) {
-        let tree = self.tree(root);
+        let mut tree = Vec::new();
+        self.list_tree(root, &mut tree);
         tree.iter().for_each(|&node| self.set_live(node, true));
         ops_of(&tree).for_each(|op| self.link_references(op));
         match root {
@@ -83,39 +90,64 @@ impl Module {
 
     /// Offers the slots of a dead tree for reuse.
     pub(super) fn release_tree(&mut self, root: Node) {
-        self.tree(root).into_iter().for_each(|node| self.release_node(node));
+        self.with_tree(root, |module, tree| {
+            tree.iter().for_each(|&node| module.release_node(node))
+        });
     }
 
-    /// The ops and blocks from `root` down, live or dead, in the order of the text.
-    #[inline]
-    fn tree(&self, root: Node) -> SmallVec<[Node; 8]> {
+    /// Calls `action` on [the tree](Self::list_tree) from `root`.
+    #[inline(always)]
+    fn with_tree<T>(&mut self, root: Node, action: impl FnOnce(&mut Self, &[Node]) -> T) -> T {
         if let Node::Op(op) = root
             && self.ops[op].regions.len == 0
         {
-            return smallvec![root];
+            return action(self, &[root]);
         }
-        let mut tree = SmallVec::new();
-        let mut pending: SmallVec<[Node; 8]> = smallvec![root];
-        while let Some(node) = pending.pop() {
+        let mut tree = std::mem::take(&mut self.scratch.tree);
+        self.list_tree(root, &mut tree);
+        let outcome = action(self, &tree);
+        tree.clear();
+        self.scratch.tree = tree;
+        outcome
+    }
+
+    /// Lists the ops and blocks from `root` down, live or dead, in the order of the text.
+    fn list_tree(&self, root: Node, tree: &mut Vec<Node>) {
+        let mut node = root;
+        loop {
             tree.push(node);
-            match node {
-                Node::Op(op) => {
-                    for region in self.region_lists[self.ops[op].regions].iter().rev() {
-                        let last = self.regions[region.0.slot].last_block;
-                        pending.extend(chain(last, |at| self.blocks[at].previous).map(Node::Block));
+            let mut next = match node {
+                Node::Op(op) => self.first_block_from(op, 0),
+                Node::Block(block) => present(self.blocks[block].first_op).map(Node::Op),
+            };
+            // Where nothing is inside or after a node, go on after the one that holds it.
+            while next.is_none() && node != root {
+                (next, node) = match node {
+                    Node::Op(op) => {
+                        (present(self.ops[op].next).map(Node::Op), Node::Block(self.ops[op].block))
                     }
-                }
-                Node::Block(block) => {
-                    let last = self.blocks[block].last_op;
-                    pending.extend(chain(last, |at| self.ops[at].previous).map(Node::Op));
-                }
+                    Node::Block(block) => {
+                        let region = &self.regions[self.blocks[block].region];
+                        let next = present(self.blocks[block].next).map(Node::Block);
+                        let later = || self.first_block_from(region.op, region.position + 1);
+                        (next.or_else(later), Node::Op(region.op))
+                    }
+                };
             }
+            let Some(next) = next else { return };
+            node = next;
         }
-        tree
+    }
+
+    /// The first block in the regions of `op` from the region `position` on.
+    #[inline]
+    fn first_block_from(&self, op: u32, position: u32) -> Option<Node> {
+        let mut regions = self.region_lists[self.ops[op].regions][position as usize..].iter();
+        regions.find_map(|region| present(self.regions[region.0.slot].first_block)).map(Node::Block)
     }
 
     /// The values and the regions that `node` owns.
-    #[inline]
+    #[inline(always)]
     fn owned(&self, node: Node) -> (List, List) {
         match node {
             Node::Op(op) => (self.op_contents[op as usize].results, self.ops[op].regions),
@@ -123,7 +155,7 @@ impl Module {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn any_user(&self, node: Node) -> Option<Op> {
         if let Node::Block(block) = node
             && let Some(&branch) = self.branch_lists[self.blocks[block].branches].first()
@@ -133,7 +165,7 @@ impl Module {
         self.value_lists[self.owned(node).0].iter().find_map(|value| value.users(self).next())
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_live(&mut self, node: Node, live: bool) {
         let (values, regions) = self.owned(node);
         for value in &self.value_lists[values] {
@@ -148,7 +180,7 @@ impl Module {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn release_node(&mut self, node: Node) {
         let (values, regions) = self.owned(node);
         for value in &self.value_lists[values] {
@@ -178,8 +210,7 @@ fn ops_of(tree: &[Node]) -> impl Iterator<Item = u32> {
     })
 }
 
-/// The slots from `first` on, along `link`.
-fn chain(first: u32, link: impl Fn(u32) -> u32) -> impl Iterator<Item = u32> {
-    let present = |slot| (slot != NONE).then_some(slot);
-    std::iter::successors(present(first), move |&slot| present(link(slot)))
+#[inline]
+fn present(link: u32) -> Option<u32> {
+    (link != NONE).then_some(link)
 }

@@ -13,15 +13,52 @@ use super::{Block, Location, Module, Op, Region, Type, Use, Value, Values};
 pub(super) enum Undo {
     CreatedOp(Op),
     CreatedBlock(Block),
-    MovedOp { op: Op, block: Block, next: Option<Op> },
-    MovedOps { from: Block, to: Block },
-    MovedBlock { block: Block, region: Region, next: Option<Block> },
-    SetUse { op: Op, index: u32, value: Value },
-    SetReferences { op: Op, references: Box<(Values, SmallVec<[Block; 2]>)> },
-    SetDetails { op: Op, details: OpDetails },
-    SetValue { value: Value, ty: Type, location: Location },
+    MovedOp {
+        op: Op,
+        block: Block,
+        next: Option<Op>,
+    },
+    MovedOps {
+        from: Block,
+        to: Block,
+    },
+    MovedBlock {
+        block: Block,
+        region: Region,
+        next: Option<Block>,
+    },
+    SetUse {
+        op: Op,
+        index: u32,
+        value: Value,
+    },
+    /// All the uses of `from` went to `to`, which had none.
+    Redirected {
+        from: Value,
+        to: Value,
+    },
+    AddedOperands {
+        op: Op,
+        earlier: u32,
+    },
+    SetReferences {
+        op: Op,
+        references: Box<(Values, SmallVec<[Block; 2]>)>,
+    },
+    SetDetails {
+        op: Op,
+        details: OpDetails,
+    },
+    SetValue {
+        value: Value,
+        ty: Type,
+        location: Location,
+    },
     AddedArgument(Block),
-    ErasedArguments { block: Block, before: Box<[(Value, bool)]> },
+    ErasedArguments {
+        block: Block,
+        before: Box<[(Value, bool)]>,
+    },
     Erased(Node),
 }
 
@@ -54,7 +91,7 @@ impl Module {
         self.journal.open_transactions > 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn log(&mut self, entry: Undo) {
         if self.in_transaction() {
             self.journal.entries.push(entry);
@@ -124,6 +161,12 @@ impl Module {
             Undo::MovedBlock { block, region, next } => self.move_block(block, region, next),
             Undo::SetUse { op, index, value } => {
                 self.set_use(Use { op, index: index as usize }, value);
+            }
+            Undo::Redirected { from, to } => self.redirect_uses(to, from),
+            Undo::AddedOperands { op, earlier } => {
+                let operands = Values::from_slice(&op.operands(self)[..earlier as usize]);
+                let successors = op.successors(self).to_vec();
+                self.set_references(op, &operands, &successors);
             }
             Undo::SetReferences { op, references } => {
                 self.set_references(op, &references.0, &references.1);

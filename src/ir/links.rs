@@ -3,6 +3,7 @@
 //! Everything here works on slots, and neither checks, logs nor notifies.
 
 use super::arena::NONE;
+use super::pool::List;
 use super::value::UseLink;
 use super::{Block, Module, Value};
 
@@ -13,7 +14,7 @@ const INSERT_GAP: u64 = 1 << 14;
 
 impl Module {
     /// Puts `op` into `block`, before the op `next` or at the end.
-    #[inline]
+    #[inline(always)]
     pub(super) fn link_op(&mut self, op: u32, block: u32, next: u32) {
         let previous = match next {
             NONE => std::mem::replace(&mut self.blocks[block].last_op, op),
@@ -108,11 +109,10 @@ impl Module {
         }
     }
 
-    /// Enters the operand in `slot` of the operand pool, which belongs to `op`, as a use.
-    #[inline]
-    pub(super) fn link_use(&mut self, op: u32, slot: u32) {
-        let value = self.operands.items[slot as usize].0.slot;
-        let next = std::mem::replace(&mut self.values[value].first_use, slot);
+    /// Enters the operand in `slot` of the operand pool, which belongs to `op`, as a use of `value`.
+    #[inline(always)]
+    pub(super) fn link_use(&mut self, op: u32, slot: u32, value: Value) {
+        let next = std::mem::replace(&mut self.values[value.0.slot].first_use, slot);
         self.use_links[slot as usize] = UseLink { op, previous: NONE, next };
         if let Some(next) = self.use_links.get_mut(next as usize) {
             next.previous = slot;
@@ -131,29 +131,72 @@ impl Module {
         }
     }
 
-    /// Gives `op`, which refers to nothing, its operands and successors.
+    /// Makes every use of `from` one of `to`, another value.
     #[inline]
-    pub(super) fn store_references(&mut self, op: u32, operands: &[Value], successors: &[Block]) {
-        let contents = &mut self.op_contents[op as usize];
-        contents.operands = self.operands.insert(operands);
-        contents.successors = self.successor_lists.insert(successors);
-        self.link_references(op);
+    pub(super) fn splice_uses(&mut self, from: Value, to: Value) {
+        let first = std::mem::replace(&mut self.values[from.0.slot].first_use, NONE);
+        let (mut last, mut slot) = (NONE, first);
+        while let Some(link) = self.use_links.get(slot as usize) {
+            self.operands.items[slot as usize] = to;
+            (last, slot) = (slot, link.next);
+        }
+        let Some(link) = self.use_links.get_mut(last as usize) else { return };
+        let next = std::mem::replace(&mut self.values[to.0.slot].first_use, first);
+        link.next = next;
+        if let Some(next) = self.use_links.get_mut(next as usize) {
+            next.previous = last;
+        }
     }
 
-    /// Enters `op` in the lists of its operands and successors.
-    #[inline]
-    pub(super) fn link_references(&mut self, op: u32) {
-        let contents = &self.op_contents[op as usize];
-        let (operands, successors) = (contents.operands, contents.successors);
-        while self.use_links.len() < self.operands.items.len() {
-            self.use_links.push(UseLink::default());
+    /// A list of `count` operands for `op`, each entered as a use.
+    #[inline(always)]
+    pub(super) fn new_uses(
+        &mut self,
+        op: u32,
+        count: usize,
+        mut operand: impl FnMut(&Self, usize) -> Value,
+    ) -> List {
+        let list = self.operands.allocate(count);
+        if self.use_links.len() < self.operands.items.len() {
+            self.extend_use_links();
         }
-        for slot in operands.slots() {
-            self.link_use(op, slot);
+        for index in 0..count {
+            let (slot, value) = (list.start + index as u32, operand(self, index));
+            self.operands.items[slot as usize] = value;
+            self.link_use(op, slot, value);
         }
+        list
+    }
+
+    #[cold]
+    fn extend_use_links(&mut self) {
+        self.use_links.resize(self.operands.items.len(), UseLink::default());
+    }
+
+    /// A list of successors for `op`, each of which learns of the branch.
+    #[inline(always)]
+    pub(super) fn new_branches(&mut self, op: u32, successors: &[Block]) -> List {
+        if successors.is_empty() {
+            return List::default();
+        }
+        let list = self.successor_lists.insert(successors);
+        self.link_branches(op, list);
+        list
+    }
+
+    fn link_branches(&mut self, op: u32, successors: List) {
         for successor in &self.successor_lists[successors] {
             self.branch_lists.push(&mut self.blocks[successor.0.slot].branches, op);
         }
+    }
+
+    /// Enters `op` in the lists of the operands and successors that it names.
+    pub(super) fn link_references(&mut self, op: u32) {
+        let contents = self.op_contents[op as usize];
+        for slot in contents.operands.slots() {
+            self.link_use(op, slot, self.operands.items[slot as usize]);
+        }
+        self.link_branches(op, contents.successors);
     }
 
     /// Takes `op` off the lists of its operands and successors, which it still names.
@@ -164,6 +207,12 @@ impl Module {
         for slot in operands.slots() {
             self.unlink_use(slot);
         }
+        if successors.len > 0 {
+            self.unlink_branches(op, successors);
+        }
+    }
+
+    fn unlink_branches(&mut self, op: u32, successors: List) {
         for successor in &self.successor_lists[successors] {
             let branches = &mut self.blocks[successor.0.slot].branches;
             let place = self.branch_lists[*branches].iter().rposition(|&branch| branch == op);

@@ -36,6 +36,7 @@ pub use attribute::{
 };
 pub use block::{Block, Region};
 pub use construct::{InsertPoint, OpState};
+pub(crate) use construct::{OpParts, Place};
 pub use context::{Context, OpName};
 pub use definition::{
     Effect, EffectList, FoldResult, Folded, OpDefinition, Property, Traits, Verdict,

@@ -8,13 +8,14 @@ use rustc_hash::FxBuildHasher;
 
 use super::arena::Arena;
 use super::block::{BlockData, RegionData};
+use super::erase::Node;
 use super::journal::Journal;
 use super::op::{OpContents, OpNode};
 use super::pool::Pool;
 use super::resource::Extras;
 use super::value::{UseLink, ValueData};
 use super::{
-    AttributeKind, Block, Context, Location, LocationKind, Op, OpState, Region, TypeKind, Value,
+    AttributeKind, Block, Context, Location, LocationKind, Op, OpParts, Region, TypeKind, Value,
 };
 
 pub(super) type Interner<T> = IndexSet<T, FxBuildHasher>;
@@ -53,6 +54,21 @@ pub struct Module {
     pub(crate) extras: Arc<Extras>,
 
     pub(super) journal: Journal,
+    pub(super) scratch: Scratch,
+}
+
+/// Vectors that edits borrow, so as not to allocate them each time. A clone starts without.
+#[derive(Default)]
+pub(super) struct Scratch {
+    /// Empty between uses.
+    pub(super) tree: Vec<Node>,
+    value_table: Vec<u32>,
+}
+
+impl Clone for Scratch {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 /// An [`Op`], [`Block`], [`Region`] or [`Value`].
@@ -92,11 +108,13 @@ impl Module {
             other_op_names: IndexMap::default(),
             extras: Arc::default(),
             journal: Journal::default(),
+            scratch: Scratch::default(),
         };
         let region = module.new_region();
-        module.create_block(region, None, &[]);
-        let state = OpState::new(module.op_name("builtin.module"));
-        module.new_op(&state, &[region], Location::UNKNOWN);
+        module.create_block(region, None, std::iter::empty());
+        let parts = OpParts::plain(module.op_name("builtin.module"), &[], &[]);
+        let root = module.new_op(&parts, Location::UNKNOWN);
+        module.give_regions(root, 1, |_, _| region);
         module
     }
 
@@ -122,7 +140,7 @@ impl Module {
         handle.is_live(self)
     }
 
-    /// Makes room for about `ops` more ops.
+    /// Makes room for about `ops` more ops. Room that is never used takes addresses, not memory.
     pub fn reserve(&mut self, ops: usize) {
         self.ops.reserve(ops);
         self.op_contents.reserve(ops);
@@ -130,6 +148,22 @@ impl Module {
         self.value_lists.items.reserve(ops);
         self.operands.items.reserve(2 * ops);
         self.use_links.reserve(2 * ops);
+        self.blocks.reserve(ops / 4);
+        self.regions.reserve(ops / 4);
+        self.region_lists.items.reserve(ops / 4);
+    }
+
+    /// A number for each [slot](Handle::slot) of a value, left over from the last borrower. While it
+    /// is [returned](Self::return_value_table) each time, it costs constant time, amortised.
+    pub(crate) fn take_value_table(&mut self) -> Vec<u32> {
+        match std::mem::take(&mut self.scratch.value_table) {
+            table if table.len() >= self.values.len() => table,
+            _ => vec![0; 2 * self.values.len()],
+        }
+    }
+
+    pub(crate) fn return_value_table(&mut self, table: Vec<u32>) {
+        self.scratch.value_table = table;
     }
 }
 

@@ -219,7 +219,7 @@ impl Op {
     }
 
     /// The entry block of the region at `index`, which must exist and not be empty.
-    #[inline]
+    #[inline(always)]
     pub fn body(self, module: &Module, index: usize) -> Block {
         let entry = module.regions[self.region(module, index).0.slot].first_block;
         Block(module.blocks.follow(entry).expect("the region has a block"))
@@ -285,7 +285,7 @@ impl Op {
     }
 
     /// Whether `other` is this op or is nested in it.
-    #[inline]
+    #[inline(always)]
     pub fn is_ancestor(self, module: &Module, other: Op) -> bool {
         self == other || self.is_proper_ancestor(module, other)
     }

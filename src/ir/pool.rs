@@ -5,6 +5,8 @@
 
 use std::ops::{Index, IndexMut, Range};
 
+use super::arena::NONE;
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct List {
     pub(super) start: u32,
@@ -23,111 +25,120 @@ impl List {
     }
 }
 
+/// What a pool holds. The first item of a released list links it to the next of its size class.
+pub(super) trait Item: Copy {
+    fn from_link(link: u32) -> Self;
+    fn link(self) -> u32;
+}
+
+impl Item for u32 {
+    fn from_link(link: u32) -> Self {
+        link
+    }
+
+    fn link(self) -> u32 {
+        self
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct Pool<T> {
     pub(super) items: Vec<T>,
-    /// The starts of released lists, by size class.
-    released: Vec<Vec<u32>>,
+    /// The items from here on belong to no list yet.
+    end: usize,
+    /// The start of the last released list of each size class.
+    released: [u32; 32],
 }
 
 #[inline]
-fn size_class(len: usize) -> usize {
-    len.next_power_of_two().trailing_zeros() as usize
+fn size_class(len: u32) -> usize {
+    ((2 * u64::from(len) - 1) | 1).ilog2() as usize % 32
 }
 
-impl<T: Copy> Pool<T> {
+impl<T: Item> Pool<T> {
     pub(super) const fn new() -> Self {
-        Self { items: Vec::new(), released: Vec::new() }
+        Self { items: Vec::new(), end: 0, released: [NONE; 32] }
     }
 
-    /// Where `room` more items will start.
-    #[inline]
-    fn end_for(&self, room: usize) -> u32 {
-        let start = self.items.len();
-        assert!(start + room < u32::MAX as usize, "a module holds fewer than 2^32 of anything");
-        start as u32
-    }
-
-    /// A list of `len` items, each either `filler` or left over from a released list.
-    #[inline]
-    fn allocate(&mut self, len: usize, filler: T) -> List {
+    /// A list of `len` items that are still to be written.
+    #[inline(always)]
+    pub(super) fn allocate(&mut self, len: usize) -> List {
+        if len == 0 {
+            return List::default();
+        }
+        let len = len as u32;
         let class = size_class(len);
-        let start = self.released.get_mut(class).and_then(Vec::pop).unwrap_or_else(|| {
-            let start = self.end_for(1 << class);
-            self.items.resize(start as usize + (1 << class), filler);
-            start
-        });
-        List { start, len: len as u32 }
+        let mut start = self.released[class];
+        match self.items.get(start as usize) {
+            Some(first) => self.released[class] = first.link(),
+            None => {
+                start = self.end as u32;
+                self.end += 1 << class;
+                if self.end > self.items.len() {
+                    self.extend();
+                }
+            }
+        }
+        List { start, len }
+    }
+
+    /// Adds items up to `end`, and a few to spare.
+    #[cold]
+    fn extend(&mut self) {
+        let len = self.end + (self.end / 2).clamp(16, 512);
+        assert!(len < 1 << 31, "a module holds fewer than 2^31 of anything");
+        self.items.resize(len, T::from_link(NONE));
     }
 
     #[inline]
     pub(super) fn insert(&mut self, items: &[T]) -> List {
-        self.collect(items.iter().copied())
-    }
-
-    #[inline]
-    pub(super) fn collect(&mut self, mut items: impl ExactSizeIterator<Item = T>) -> List {
-        let len = items.len();
-        let Some(first) = items.next() else { return List::default() };
-        if len <= 2 && self.released.is_empty() {
-            let start = self.end_for(len);
-            self.items.push(first);
-            if let Some(second) = items.next() {
-                self.items.push(second);
-            }
-            return List { start, len: len as u32 };
-        }
-        let list = self.allocate(len, first);
-        for (place, item) in self[list].iter_mut().zip(std::iter::once(first).chain(items)) {
-            *place = item;
+        let list = self.allocate(items.len());
+        if list.len > 0 {
+            self[list].copy_from_slice(items);
         }
         list
     }
 
-    /// A new list with what `change` makes of each item of `list`.
-    #[inline]
-    pub(super) fn map(&mut self, list: List, mut change: impl FnMut(T) -> T) -> List {
-        let Some(&first) = self[list].first() else { return List::default() };
-        let new = self.allocate(list.len as usize, first);
-        for offset in 0..list.len {
-            let item = change(self.items[(list.start + offset) as usize]);
-            self.items[(new.start + offset) as usize] = item;
+    /// The item at `index` of `list` followed by `more`.
+    #[inline(always)]
+    pub(super) fn chained(&self, list: List, more: &[T], index: usize) -> T {
+        match index.checked_sub(list.len as usize) {
+            Some(index) if !more.is_empty() => more[index],
+            _ => self.items[list.start as usize + index],
         }
-        new
     }
 
     #[inline]
     pub(super) fn release(&mut self, list: List) {
         if list.len > 0 {
-            let class = size_class(list.len as usize);
-            if self.released.len() <= class {
-                self.released.resize(class + 1, Vec::new());
-            }
-            self.released[class].push(list.start);
+            let next = std::mem::replace(&mut self.released[size_class(list.len)], list.start);
+            self.items[list.start as usize] = T::from_link(next);
         }
     }
 
+    #[inline]
     pub(super) fn push(&mut self, list: &mut List, item: T) {
-        self.resize(list, list.len + 1, item);
+        self.resize(list, list.len + 1);
         self.items[list.range().end - 1] = item;
     }
 
     /// Removes the item at `index`, and puts the last one in its place.
     pub(super) fn swap_remove(&mut self, list: &mut List, index: usize) {
-        let last = self.items[list.range().end - 1];
-        self[*list][index] = last;
-        self.resize(list, list.len - 1, last);
+        self[*list][index] = self.items[list.range().end - 1];
+        self.resize(list, list.len - 1);
     }
 
-    fn resize(&mut self, list: &mut List, len: u32, filler: T) {
+    fn resize(&mut self, list: &mut List, len: u32) {
         let old = *list;
         let kept = old.len.min(len);
-        if kept > 0 && size_class(len as usize) == size_class(old.len as usize) {
+        if kept > 0 && size_class(len) == size_class(old.len) {
             list.len = len;
             return;
         }
-        *list = if len == 0 { List::default() } else { self.allocate(len as usize, filler) };
-        self.items.copy_within(List { len: kept, ..old }.range(), list.start as usize);
+        *list = self.allocate(len as usize);
+        for offset in 0..kept {
+            self.items[(list.start + offset) as usize] = self.items[(old.start + offset) as usize];
+        }
         self.release(old);
     }
 }

@@ -171,32 +171,58 @@ impl Value {
     ///
     /// Searches the use list and the scope in lockstep, so it costs as much as the shorter.
     pub fn uses_within(self, module: &Module, scope: Op) -> SmallVec<[Use; 4]> {
-        let (mut listed, mut walked) = (SmallVec::new(), SmallVec::new());
-        let is_within = |operand: &Use| scope.is_ancestor(module, operand.op);
+        let mut uses = SmallVec::new();
+        self.find_uses_within(module, scope, &mut uses);
+        uses
+    }
+
+    /// [`uses_within`](Self::uses_within), into the empty `listed`.
+    #[inline]
+    pub(crate) fn find_uses_within(
+        self,
+        module: &Module,
+        scope: Op,
+        listed: &mut SmallVec<[Use; 4]>,
+    ) {
         // Most use lists end within a few steps, before a walk is worth starting.
         let mut uses = self.uses(module);
-        for operand in uses.by_ref().take(4).filter(is_within) {
-            listed.push(operand);
+        for _ in 0..6 {
+            match uses.next() {
+                Some(operand) if scope.is_ancestor(module, operand.op) => listed.push(operand),
+                Some(_) => {}
+                None => return,
+            }
         }
-        let mut ops = None;
+        self.search_in_lockstep(module, scope, uses, listed);
+    }
+
+    #[inline(never)]
+    fn search_in_lockstep(
+        self,
+        module: &Module,
+        scope: Op,
+        uses: impl Iterator<Item = Use>,
+        listed: &mut SmallVec<[Use; 4]>,
+    ) {
+        let (mut ops, mut walked) = (scope.walk(module), SmallVec::new());
         // The operands of one op are searched a few at a step, so that a step takes constant time.
         let mut operands = [].iter().enumerate();
         let mut op = scope;
         for operand in uses {
             if operands.len() == 0 {
-                let Some(next) = ops.get_or_insert_with(|| scope.walk(module)).next() else {
-                    return walked;
+                let Some(next) = ops.next() else {
+                    *listed = walked;
+                    return;
                 };
                 (op, operands) = (next, next.operands(module).iter().enumerate());
             }
             for (index, _) in operands.by_ref().take(8).filter(|(_, value)| **value == self) {
                 walked.push(Use { op, index });
             }
-            if is_within(&operand) {
+            if scope.is_ancestor(module, operand.op) {
                 listed.push(operand);
             }
         }
-        listed
     }
 }
 

@@ -5,7 +5,6 @@
 use rustc_hash::FxHashSet;
 
 use super::arena::NONE;
-use super::value::ARGUMENT;
 use super::{
     Attribute, Block, Dominance, Location, Module, Op, OpDefinition, SymbolTables, Traits, Value,
     Verdict,
@@ -138,25 +137,17 @@ impl Scopes {
     #[inline]
     fn check_use(&mut self, module: &Module, value: Value, op: Op) -> Result<(), &'static str> {
         let data = value.data(module);
-        let is_argument = data.position & ARGUMENT != 0;
-        let home = if is_argument { data.owner } else { module.ops[data.owner].block };
-        let order = |op: u32| module.op_contents[op as usize].order;
-        // Nearly every use follows its definition in one block, or is inside an op that does.
-        let follows = |user: Op| {
-            module.ops[user.0.slot].block == home
-                && (is_argument || order(data.owner) < order(user.0.slot))
-        };
-        if follows(op) {
+        if module.follows(data, op) {
             return Ok(());
         }
-        let region = module.blocks[home].region;
+        let region = module.blocks[module.home_of(data)].region;
         let depth = self.depths[region as usize];
         let scope = self.open.get(depth as usize).filter(|scope| scope.region == region);
         let user = scope.ok_or(NOT_DOMINATED)?.op;
         if self.open.last().is_some_and(|innermost| depth < innermost.visible_from) {
             return Err("is defined outside a region that is isolated from above");
         }
-        if follows(user) || self.dominance.reaches(module, value, user) {
+        if module.follows(data, user) || self.dominance.reaches(module, value, user) {
             Ok(())
         } else {
             Err(NOT_DOMINATED)
@@ -207,11 +198,15 @@ fn is_terminated(module: &Module, block: Block) -> bool {
 fn verify_counts(module: &Module, op: Op, definition: &OpDefinition) -> Verdict {
     let contents = op.contents(module);
     let lists = [contents.operands, contents.results, op.data(module).regions, contents.successors];
-    let Some(part) = (0..4).find(|&part| !definition.counts[part].contains(&lists[part].len))
-    else {
-        return Ok(());
+    let fits = |part: usize| {
+        let (least, most) = definition.counts[part];
+        (least <= lists[part].len) & (lists[part].len <= most)
     };
-    let expected = match definition.counts[part].clone().into_inner() {
+    if fits(0) & fits(1) & fits(2) & fits(3) {
+        return Ok(());
+    }
+    let part = (0..4).take_while(|&part| fits(part)).count();
+    let expected = match definition.counts[part] {
         (least, most) if least == most => least.to_string(),
         (least, u32::MAX) => format!("at least {least}"),
         (least, most) => format!("{least} to {most}"),
@@ -222,9 +217,7 @@ fn verify_counts(module: &Module, op: Op, definition: &OpDefinition) -> Verdict 
 
 #[inline]
 fn verify_properties(module: &Module, op: Op, definition: &OpDefinition) -> Verdict {
-    if op.properties(module) == Attribute::EMPTY
-        && !definition.properties.iter().any(|known| known.required)
-    {
+    if op.properties(module) == Attribute::EMPTY && definition.required_properties == 0 {
         return Ok(());
     }
     let Some(entries) = op.properties(module).as_dictionary(module) else {
@@ -242,7 +235,7 @@ fn verify_properties(module: &Module, op: Op, definition: &OpDefinition) -> Verd
         }
     }
     let mut all_required = definition.properties.iter().filter(|property| property.required);
-    if required < all_required.clone().count()
+    if required < definition.required_properties
         && let Some(missing) = all_required.find(|p| op.property(module, p.name).is_none())
     {
         return Err(format!("requires the attribute '{}'", missing.name));

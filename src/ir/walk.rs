@@ -41,10 +41,13 @@ impl Module {
     #[inline]
     fn first_child(&self, op: u32, position: u32) -> Option<u32> {
         let regions = self.ops[op].regions;
-        regions.slots().skip(position as usize).find_map(|slot| {
+        for slot in regions.start + position..regions.slots().end {
             let region = self.region_lists.items[slot as usize];
-            self.first_op_from(self.regions[region.0.slot].first_block)
-        })
+            if let Some(child) = self.first_op_from(self.regions[region.0.slot].first_block) {
+                return Some(child);
+            }
+        }
+        None
     }
 
     /// The next op with the same parent as `op`, or else that parent.
@@ -61,8 +64,16 @@ impl Module {
             .ok_or(region.op)
     }
 
-    #[inline]
-    fn next_in_pre_order(&self, mut op: u32, root: u32) -> Option<u32> {
+    #[inline(always)]
+    fn next_in_pre_order(&self, op: u32, root: u32) -> Option<u32> {
+        let node = &self.ops[op];
+        if node.regions.len == 0 && node.next != NONE && op != root {
+            return Some(node.next);
+        }
+        self.next_across_blocks(op, root)
+    }
+
+    fn next_across_blocks(&self, mut op: u32, root: u32) -> Option<u32> {
         if let Some(child) = self.first_child(op, 0) {
             return Some(child);
         }
@@ -84,6 +95,24 @@ impl Module {
     }
 }
 
+#[derive(Clone)]
+struct PreOrder<'m> {
+    module: &'m Module,
+    root: u32,
+    next: u32,
+}
+
+impl Iterator for PreOrder<'_> {
+    type Item = Op;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Op> {
+        let op = Op(self.module.ops.follow(self.next)?);
+        self.next = self.module.next_in_pre_order(self.next, self.root).unwrap_or(NONE);
+        Some(op)
+    }
+}
+
 impl Op {
     /// This op and all that are nested in it, in pre-order.
     ///
@@ -91,8 +120,7 @@ impl Op {
     #[inline]
     pub fn walk(self, module: &Module) -> impl Iterator<Item = Op> + Clone {
         let root = self.live_slot(module);
-        std::iter::successors(Some(root), move |&op| module.next_in_pre_order(op, root))
-            .map(|op| Op::at(module, op))
+        PreOrder { module, root, next: root }
     }
 
     /// This op and all that are nested in it, in post-order.

@@ -21,8 +21,7 @@ impl Rewriter<'_> {
     /// Panics if the region was erased.
     pub fn append_block(&mut self, region: Region, argument_types: &[Type]) -> Block {
         let location = region.parent_op(self).location(self);
-        let arguments: SmallVec<[_; 4]> = argument_types.iter().map(|&ty| (ty, location)).collect();
-        self.module.create_block(region, None, &arguments)
+        self.module.create_block(region, None, argument_types.iter().map(|&ty| (ty, location)))
     }
 
     /// Appends a block to `region` whose arguments have the types and locations of `values`.
@@ -30,15 +29,15 @@ impl Rewriter<'_> {
     pub fn append_block_like(&mut self, region: Region, values: &[Value]) -> Block {
         let like = |value: &Value| (value.ty(self), value.location(self));
         let arguments: SmallVec<[_; 4]> = values.iter().map(like).collect();
-        self.module.create_block(region, None, &arguments)
+        self.module.create_block(region, None, arguments.into_iter())
     }
 
     /// Makes a block just after `block`. Its arguments have the location of the op that holds it.
     pub fn insert_block_after(&mut self, block: Block, argument_types: &[Type]) -> Result<Block> {
         let region = self.movable_block(block)?.parent_region(self);
         let location = region.parent_op(self).location(self);
-        let arguments: SmallVec<[_; 4]> = argument_types.iter().map(|&ty| (ty, location)).collect();
-        Ok(self.module.create_block(region, block.next(self.module), &arguments))
+        let arguments = argument_types.iter().map(|&ty| (ty, location));
+        Ok(self.module.create_block(region, block.next(self.module), arguments))
     }
 
     /// Appends an argument to `block`.

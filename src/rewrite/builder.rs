@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 
 use super::Rewriter;
 use crate::ir::{
-    Attribute, Block, InsertPoint, Location, Module, NamedAttribute, Op, OpState, Type, Value,
+    Attribute, Block, InsertPoint, Location, Module, NamedAttribute, Op, OpParts, OpState, Type,
+    Value,
 };
 
 /// Inserts new ops, one after another, at a place in a block. It dereferences to a [`Rewriter`].
@@ -88,14 +89,20 @@ impl<'m> Builder<'m> {
     /// Inserts the op that `state` describes.
     #[inline]
     pub fn create(&mut self, state: &OpState) -> Op {
-        let ((block, next), location) = (self.place(), self.location);
-        self.create_op(state, location, block, next)
+        self.create_from(&state.into())
     }
 
-    /// The block into which the next op goes, and the op that will follow it.
     #[inline]
-    pub(super) fn place(&self) -> (Block, Option<Op>) {
-        resolve(self, self.point)
+    pub(crate) fn create_from(&mut self, parts: &OpParts<'_>) -> Op {
+        let (point, location) = (self.point, self.location);
+        self.create_op(parts, location, point)
+    }
+
+    /// Inserts the op `name` with one result, and returns that. A quick [`op`](Self::op).
+    #[inline]
+    pub(crate) fn value(&mut self, name: &str, operands: &[Value], ty: Type) -> Value {
+        let name = self.op_name(name);
+        self.create_from(&OpParts::plain(name, operands, &[ty])).result(self, 0)
     }
 
     /// Starts an op of any kind, known or not.
@@ -134,7 +141,7 @@ impl NewOp<'_, '_> {
     /// Adds results of these types.
     #[inline]
     pub fn results(mut self, types: &[Type]) -> Self {
-        self.state.result_types.extend_from_slice(types);
+        types.iter().for_each(|&ty| self.state.result_types.push(ty));
         self
     }
 

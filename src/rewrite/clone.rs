@@ -1,10 +1,10 @@
 //! Copying ops within a module.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
+use super::stencil::{Destination, Stencil};
 use super::{Builder, Rewriter};
-use crate::ir::{Block, Module, Op, Region, Use, Value, Values};
+use crate::ir::{Block, Module, Op, Place, Region, Value, Values};
 
 /// What each value and block stands for in a copy. Cloning adds all that it copies.
 #[derive(Clone, Debug, Default)]
@@ -59,47 +59,49 @@ impl Mapping {
     pub fn lookup_block(&self, block: Block) -> Block {
         self.blocks.get(&block).copied().unwrap_or(block)
     }
+
+    pub(super) fn reserve(&mut self, values: usize) {
+        self.values.reserve(values.saturating_sub(self.values.len()));
+    }
+
+    fn copy_op(&mut self, module: &mut Module, op: Op, place: Place) -> Op {
+        let operands = self.lookup_all(op.operands(module));
+        module.expect_live(&operands, &[]);
+        for &successor in op.successors(module) {
+            module.expect_live(&[], &[self.lookup_block(successor)]);
+        }
+        let mut operands = operands.iter();
+        let operand = |same| operands.next().map_or(same, |&mapped| mapped);
+        let copy = module.copy_op(op, (operand, |block| self.lookup_block(block)), &[], place);
+        self.insert_all(op.results(module), copy.results(module));
+        copy
+    }
 }
 
 impl Builder<'_> {
     /// Inserts a copy of `op` and all that it holds, with their locations. Operands and successors
     /// go through `mapping`.
-    #[inline]
     pub fn clone_op(&mut self, op: impl Into<Op>, mapping: &mut Mapping) -> Op {
         let op = op.into();
         if op.regions(self).is_empty() {
             return self.clone_without_regions(op, mapping);
         }
-        let mut copier = Copier::new(self, op.regions(self));
-        let copy = self.clone_without_regions(op, mapping);
-        for index in 0..op.regions(self).len() {
-            let (from, to) = (op.region(self, index), copy.region(self, index));
-            copier.copy_blocks(self, from, to, mapping);
-        }
-        copier.copy_ops(self, mapping);
-        copy
+        let destination = Destination::at(self, self.insertion_point());
+        Stencil::of_op(self, op).copy_through(self, destination, mapping).expect("a copy was made")
     }
 
     /// Inserts a copy of `op` whose regions are empty.
-    #[inline]
     pub fn clone_without_regions(&mut self, op: impl Into<Op>, mapping: &mut Mapping) -> Op {
-        let op = op.into();
-        let (place, known) = (self.place(), &*mapping);
-        let lookups = (|value| known.lookup(value), |block| known.lookup_block(block));
-        let copy = self.copy_op(op, lookups, place);
-        mapping.insert_all(op.results(self), copy.results(self));
-        copy
+        let (op, place) = (op.into(), self.insertion_point().place(self));
+        mapping.copy_op(self, op, place)
     }
 
     /// Inserts copies of the ops of `block` but for its terminator, and returns what stands for
     /// the terminator's operands. Map the block's arguments first.
     pub fn clone_body(&mut self, block: Block, mapping: &mut Mapping) -> Values {
         let terminator = block.terminator(self);
-        let ops: SmallVec<[Op; 16]> = block.ops_without_terminator(self).collect();
-        mapping.values.reserve(ops.len().saturating_sub(mapping.values.len()));
-        for op in ops {
-            self.clone_op(op, mapping);
-        }
+        let destination = Destination::at(self, self.insertion_point());
+        Stencil::of_body(self, block).copy_through(self, destination, mapping);
         mapping.lookup_all(terminator.operands(self))
     }
 }
@@ -107,65 +109,6 @@ impl Builder<'_> {
 impl Rewriter<'_> {
     /// Appends copies of the blocks of `from` to `to`. Panics if either region was erased.
     pub fn clone_region(&mut self, from: Region, to: Region, mapping: &mut Mapping) {
-        let mut copier = Copier::new(self, &[from]);
-        copier.copy_blocks(self, from, to, mapping);
-        copier.copy_ops(self, mapping);
-    }
-}
-
-/// Copies the contents of regions. It lists them first, so a copy can go inside its original.
-struct Copier {
-    /// In pre-order, each with the block that it is in.
-    originals: Vec<(Op, Block)>,
-    /// Whether an op may use a value that is defined later in the text.
-    has_forward_uses: bool,
-}
-
-impl Copier {
-    fn new(module: &Module, regions: &[Region]) -> Self {
-        let blocks = regions.iter().flat_map(|region| region.blocks(module));
-        let ops = blocks.flat_map(|block| block.walk(module));
-        let originals = ops.filter_map(|op| Some((op, op.parent_block(module)?))).collect();
-        Self { originals, has_forward_uses: false }
-    }
-
-    fn copy_blocks(
-        &mut self,
-        rewriter: &mut Rewriter<'_>,
-        from: Region,
-        to: Region,
-        mapping: &mut Mapping,
-    ) {
-        let blocks: SmallVec<[Block; 2]> = from.blocks(rewriter).collect();
-        self.has_forward_uses |= blocks.len() > 1 || from.is_graph(rewriter);
-        for block in blocks {
-            let arguments = Values::from_slice(block.arguments(rewriter));
-            let copy = rewriter.append_block_like(to, &arguments);
-            mapping.insert_all(&arguments, copy.arguments(rewriter));
-            mapping.insert_block(block, copy);
-        }
-    }
-
-    fn copy_ops(mut self, rewriter: &mut Rewriter<'_>, mapping: &mut Mapping) {
-        let originals = std::mem::take(&mut self.originals);
-        let mut copies = Vec::with_capacity(originals.len());
-        for &(op, block) in &originals {
-            let copy =
-                rewriter.at_end(mapping.lookup_block(block)).clone_without_regions(op, mapping);
-            for index in 0..op.regions(rewriter).len() {
-                let (from, to) = (op.region(rewriter, index), copy.region(rewriter, index));
-                self.copy_blocks(rewriter, from, to, mapping);
-            }
-            copies.push(copy);
-        }
-        if !self.has_forward_uses {
-            return;
-        }
-        let module: &mut Module = rewriter;
-        for (&(original, _), op) in originals.iter().zip(copies) {
-            for index in 0..op.operands(module).len() {
-                module.set_use(Use { op, index }, mapping.lookup(original.operand(module, index)));
-            }
-        }
+        Stencil::of_region(self, from).copy_through(self, Destination::Blocks(to), mapping);
     }
 }

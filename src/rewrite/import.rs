@@ -158,7 +158,7 @@ impl<'s> Importer<'s> {
                     )
                 });
                 let arguments: smallvec::SmallVec<[_; 4]> = arguments.collect();
-                let new = rewriter.create_block(to, None, &arguments);
+                let new = rewriter.create_block(to, None, arguments.into_iter());
                 self.mapping.insert_block(block, new);
                 self.mapping.insert_all(block.arguments(source), new.arguments(rewriter));
             }

@@ -16,6 +16,7 @@ mod logger;
 mod pattern;
 mod results;
 mod rewriter;
+mod stencil;
 mod tracker;
 mod worklist;
 
@@ -28,6 +29,7 @@ pub use import::{ImportError, Importer};
 pub use logger::Logger;
 pub use pattern::{Pattern, PatternError, PatternResult, Patterns, RewritePattern};
 pub use rewriter::Rewriter;
+pub(crate) use stencil::Stencil;
 pub use tracker::Tracker;
 
 pub use crate::ir::{Checkpoint, Event, InsertPoint, Listener, ListenerId};

@@ -212,6 +212,14 @@ impl Rewriter<'_> {
         Ok(())
     }
 
+    /// Appends `operands` to those of `op`.
+    pub fn add_operands(&mut self, op: impl Into<Op>, operands: &[Value]) -> Result {
+        let op = self.movable(op.into())?;
+        operands.iter().try_for_each(|&operand| self.live(operand).map(drop))?;
+        self.module.add_operands(op, operands);
+        Ok(())
+    }
+
     /// Gives `op` another list of successors.
     pub fn set_successors(&mut self, op: impl Into<Op>, successors: &[Block]) -> Result {
         let op = self.movable(op.into())?;
@@ -264,11 +272,13 @@ impl Rewriter<'_> {
     ) -> Result {
         let scope = self.live(scope.into())?;
         self.check_replacement(old, new)?;
-        let everywhere = scope == self.root();
-        let mut uses =
-            if everywhere { old.uses(self).collect() } else { old.uses_within(self, scope) };
+        let mut uses = SmallVec::new();
+        match scope == self.root() {
+            true => uses.extend(old.uses(self)),
+            false => old.find_uses_within(self, scope, &mut uses),
+        }
         uses.retain(|operand| predicate(self, *operand));
-        uses.into_iter().for_each(|operand| self.module.set_use(operand, new));
+        uses.iter().for_each(|&operand| self.module.set_use(operand, new));
         Ok(())
     }
 }

@@ -10,7 +10,7 @@ use super::number::Number;
 use super::trips::Trips;
 use crate::dialect::memref::{AllocaOp, DimOp};
 use crate::ir::{Block, InsertPoint, Module, Op, Traits, Types, Use, Value, Values};
-use crate::rewrite::{Builder, EditError, Mapping, Rewriter};
+use crate::rewrite::{Builder, EditError, Mapping, Rewriter, Stencil};
 use crate::scf::{self, ForOp, IfOp};
 
 type Result<T = (), E = EditError> = std::result::Result<T, E>;
@@ -56,20 +56,17 @@ pub(super) fn check_stack_buffers(
     Ok(())
 }
 
-/// Builds one trip of `op` from copies, and returns what it yields.
+/// Builds one trip of `op` from the stencil of its body, and returns what it yields.
 pub(super) fn copy_trip(
     b: &mut Builder<'_>,
     op: ForOp,
     induction: Number<'_>,
     carried: &[Value],
-    mapping: &mut Mapping,
+    body: &mut Stencil,
 ) -> Values {
-    let (body, variable) = (op.body(b), op.induction_var(b));
-    if variable.is_used(b) {
-        mapping.insert(variable, induction.emit(b));
-    }
-    mapping.insert_all(op.iter_args(b), carried);
-    b.clone_body(body, mapping)
+    let variable = op.induction_var(b);
+    let induction = if variable.is_used(b) { induction.emit(b) } else { variable };
+    body.copy_body(b, std::iter::once(induction).chain(carried.iter().copied()))
 }
 
 /// Builds one trip of `op` by moving its ops, and returns what it yields. `op` must be erased next.

@@ -11,8 +11,8 @@
 use std::cell::{Cell, RefCell};
 use std::ops::{Add, Div, Mul, Rem, Sub};
 
-use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use crate::analysis::{Interval, range_of};
 use crate::arith::{self, CmpIPredicate};
@@ -44,7 +44,8 @@ struct Node {
 #[derive(Clone, Copy)]
 enum Expression {
     Given,
-    Constant(i128),
+    /// The low bits.
+    Constant(i64),
     Sum([usize; 2]),
     Difference([usize; 2]),
     Binary(fn(&mut Builder<'_>, Value, Value) -> Value, [usize; 2]),
@@ -83,7 +84,12 @@ impl Arithmetic {
         let start = || anchor.parent_block(module).map(InsertPoint::Start);
         let outside = anchor.previous(module).map(InsertPoint::After).or_else(start);
         let outside = outside.unwrap_or(InsertPoint::Before(anchor)).into();
-        Self { anchor, outside, nodes: Vec::with_capacity(32).into(), constants: <_>::default() }
+        Self {
+            anchor,
+            outside,
+            nodes: Vec::with_capacity(32).into(),
+            constants: FxHashMap::with_capacity_and_hasher(14, FxBuildHasher).into(),
+        }
     }
 
     /// What `value` stands for, as a `ty`. It is defined before the anchor, is a constant in it, or will
@@ -138,8 +144,12 @@ impl Arithmetic {
     }
 
     fn constant(&self, ty: Type, width: u32, number: i128) -> Number<'_> {
-        let node =
-            Node { expression: Expression::Constant(number), ty, is_inner: false, emitted: None };
+        let node = Node {
+            expression: Expression::Constant(number as i64),
+            ty,
+            is_inner: false,
+            emitted: None,
+        };
         let node =
             *self.constants.borrow_mut().entry((ty, number)).or_insert_with(|| self.push(node));
         Number { arithmetic: self, node, ty, width, range: number.into() }
@@ -278,32 +288,29 @@ impl<'a> Number<'a> {
 
     /// The value that holds this number's low bits, built unless it exists.
     pub fn emit(self, b: &mut Builder<'_>) -> Value {
-        let mut nodes = self.arithmetic.nodes.borrow_mut();
-        let mut pending: SmallVec<[usize; 8]> = smallvec![self.node];
+        let nodes = &mut self.arithmetic.nodes.borrow_mut()[..];
+        // The nodes that wait for an operand, outermost first.
+        let mut waiting = SmallVec::<[usize; 8]>::new();
+        let mut at = self.node;
         loop {
-            let at = pending[pending.len() - 1];
-            let node = nodes[at];
-            let operands = node.expression.operands();
-            if let Some(value) = node.emitted {
-                pending.pop();
-                if pending.is_empty() {
-                    return value;
-                }
-            } else if let Some(&missing) = operands.iter().find(|&&at| nodes[at].emitted.is_none())
-            {
-                pending.push(missing);
+            let node = &nodes[at];
+            let mut operands = node.expression.operands().iter();
+            let value = if let Some(value) = node.emitted {
+                value
+            } else if let Some(&missing) = operands.find(|&&at| nodes[at].emitted.is_none()) {
+                waiting.push(std::mem::replace(&mut at, missing));
+                continue;
+            } else if node.is_inner {
+                node.build(b, nodes)
             } else {
-                let values: SmallVec<[Value; 3]> =
-                    operands.iter().filter_map(|&at| nodes[at].emitted).collect();
-                nodes[at].emitted = Some(if node.is_inner {
-                    node.build(b, &values)
-                } else {
-                    let (outside, location) = (&self.arithmetic.outside, b.location());
-                    let value = node.build(&mut b.at(outside.get(), location), &values);
-                    outside.set(InsertPoint::After(value.defining_op(b).expect("it was built")));
-                    value
-                });
-            }
+                let (outside, location) = (&self.arithmetic.outside, b.location());
+                let value = node.build(&mut b.at(outside.get(), location), nodes);
+                outside.set(InsertPoint::After(value.defining_op(b).expect("it was built")));
+                value
+            };
+            nodes[at].emitted = Some(value);
+            let Some(outer) = waiting.pop() else { return value };
+            at = outer;
         }
     }
 
@@ -344,30 +351,35 @@ impl<'a> Number<'a> {
     }
 
     /// A number of this one's type.
+    #[inline]
     fn derive(self, expression: Expression, range: Interval) -> Self {
         if let Some(number) = range.as_constant() {
             return self.constant(number);
         }
-        let is_inner = |&at: &usize| self.arithmetic.nodes.borrow()[at].is_inner;
-        let is_inner = expression.operands().iter().any(is_inner);
-        let node = self.arithmetic.push(Node { expression, ty: self.ty, is_inner, emitted: None });
-        Self { node, range, ..self }
+        let mut nodes = self.arithmetic.nodes.borrow_mut();
+        let is_inner = expression.operands().iter().any(|&at| nodes[at].is_inner);
+        nodes.push(Node { expression, ty: self.ty, is_inner, emitted: None });
+        Self { node: nodes.len() - 1, range, ..self }
     }
 }
 
 impl Node {
-    fn build(self, b: &mut Builder<'_>, operands: &[Value]) -> Value {
+    /// Its operands among `nodes` must have been emitted.
+    fn build(&self, b: &mut Builder<'_>, nodes: &[Node]) -> Value {
+        let value = |at: usize| nodes[at].emitted.expect("operands come first");
         match self.expression {
             Expression::Given => unreachable!("a given value exists"),
-            Expression::Constant(number) => arith::constant_int(b, self.ty, number as i64),
-            Expression::Sum(_) => arith::addi(b, operands[0], operands[1]),
-            Expression::Difference(_) => arith::subi(b, operands[0], operands[1]),
-            Expression::Binary(build, _) => build(b, operands[0], operands[1]),
-            Expression::Compare(predicate, _) => {
-                arith::cmpi(b, predicate, operands[0], operands[1])
+            Expression::Constant(number) => arith::constant_int(b, self.ty, number),
+            Expression::Sum([lhs, rhs]) => arith::addi(b, value(lhs), value(rhs)),
+            Expression::Difference([lhs, rhs]) => arith::subi(b, value(lhs), value(rhs)),
+            Expression::Binary(build, [lhs, rhs]) => build(b, value(lhs), value(rhs)),
+            Expression::Compare(predicate, [lhs, rhs]) => {
+                arith::cmpi(b, predicate, value(lhs), value(rhs))
             }
-            Expression::Select(_) => arith::select(b, operands[0], operands[1], operands[2]),
-            Expression::Cast(build, _) => build(b, operands[0], self.ty),
+            Expression::Select([condition, then, otherwise]) => {
+                arith::select(b, value(condition), value(then), value(otherwise))
+            }
+            Expression::Cast(build, [input]) => build(b, value(input), self.ty),
         }
     }
 }

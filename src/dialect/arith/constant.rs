@@ -7,8 +7,8 @@ use crate::dialect::elementwise::fold::{is_splat, splat_attr};
 use crate::dialect::elementwise::signature::require;
 use crate::interp::{Datum, Fault, Meaning, ScalarKind, Translator};
 use crate::ir::{
-    Attribute, AttributeKind, Module, Op, OpDefinition, OpView, Property, Signedness, Traits, Type,
-    TypeKind, Value, Verdict,
+    Attribute, AttributeKind, Module, Op, OpDefinition, OpParts, OpView, Property, Signedness,
+    Traits, Type, TypeKind, Value, Verdict,
 };
 use crate::op_view;
 use crate::rewrite::Builder;
@@ -30,7 +30,9 @@ impl ConstantOp {
 #[inline]
 pub fn constant(b: &mut Builder, value: Attribute) -> Value {
     let ty = value.ty(b).expect("a constant's value has a type");
-    b.op(ConstantOp::NAME).property("value", value).value(ty)
+    let (name, entry) = (b.op_name(ConstantOp::NAME), (b.identifier("value"), value));
+    let properties = b.dictionary_attr(&[entry]);
+    b.create_from(&OpParts { properties, ..OpParts::plain(name, &[], &[ty]) }).result(b, 0)
 }
 
 /// A constant `index`.

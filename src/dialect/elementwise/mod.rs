@@ -27,7 +27,7 @@ macro_rules! elementwise_ops {
             ) -> $crate::ir::Value {
                 let operands = [$($operand),+];
                 let ty = [$($ty,)? operands[0].ty(b)][0];
-                b.op(concat!($dialect, ".", stringify!($name))).operands(&operands).value(ty)
+                b.value(concat!($dialect, ".", stringify!($name)), &operands, ty)
             }
         )*
 

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use super::terminator::{expect_block, expect_types, expect_yield};
 use super::{YieldOp, yield_values};
 use crate::ir::{
-    Attribute, Block, Module, Op, OpDefinition, OpState, OpView, Property, Traits, Types, Value,
-    Values, Verdict,
+    Attribute, Block, InsertPoint, Module, Op, OpDefinition, OpParts, OpView, Property, Traits,
+    Type, Value, Values, Verdict,
 };
 use crate::op_view;
 use crate::rewrite::{Builder, EditError, Rewriter};
@@ -66,31 +66,33 @@ pub fn for_loop<Y: AsRef<[Value]>>(
 impl ForOp {
     /// Makes a loop whose body has its arguments and no op, not even the yield.
     pub fn create(b: &mut Builder<'_>, bounds: Bounds, inits: &[Value]) -> Self {
-        let result_types: Types = b.types_of(inits).collect();
-        let argument_types: Types = once(bounds.lower.ty(b)).chain(b.types_of(inits)).collect();
-        let op = b.op(Self::NAME).operands(&bounds.values()).operands(inits).results(&result_types);
-        let op =
-            op.property(UNSIGNED, bounds.unsigned.then_some(Attribute::UNIT)).regions(1).build();
+        let (mut operands, mut types) =
+            (SmallVec::<[Value; 8]>::new(), SmallVec::<[Type; 8]>::new());
+        bounds
+            .values()
+            .into_iter()
+            .chain(inits.iter().copied())
+            .for_each(|value| operands.push(value));
+        b.types_of(&operands[BOUNDS - 1..]).for_each(|ty| types.push(ty));
+        let unsigned = bounds
+            .unsigned
+            .then(|| b.with_entry(Attribute::EMPTY, UNSIGNED, Some(Attribute::UNIT)));
+        let plain = OpParts::plain(b.op_name(Self::NAME), &operands, &types[1..]);
+        let properties = unsigned.unwrap_or(Attribute::EMPTY);
+        let op = b.create_from(&OpParts { properties, region_count: 1, ..plain });
         let region = op.region(b, 0);
-        b.append_block(region, &argument_types);
+        b.append_block(region, &types);
         Self(op)
     }
 
     /// Makes a loop just before this one, with its bounds, location and attributes, its inits
     /// followed by `more_inits`, and a body that has its arguments and no op.
     pub fn create_extended(self, rewriter: &mut Rewriter<'_>, more_inits: &[Value]) -> Self {
-        let mut state = OpState::of(rewriter, *self);
-        for &init in more_inits {
-            state.operands.push(init);
-            state.result_types.push(init.ty(rewriter));
-        }
-        let op = rewriter.before(self).create(&state);
-        let mut arguments = SmallVec::<[_; 8]>::new();
-        for model in self.body(rewriter).arguments(rewriter).iter().chain(more_inits) {
-            arguments.push((model.ty(rewriter), model.location(rewriter)));
-        }
+        rewriter.expect_live(more_inits, &[]);
+        let (body, place) = (self.body(rewriter), InsertPoint::Before(*self).place(rewriter));
+        let op = rewriter.copy_op(*self, (|same| same, |same| same), more_inits, place);
         let region = op.region(rewriter, 0);
-        rewriter.create_block(region, None, &arguments);
+        rewriter.copy_block(body, more_inits, region);
         Self(op)
     }
 

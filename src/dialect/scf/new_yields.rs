@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{ForOp, YieldOp, yield_values};
-use crate::ir::{Dominance, InsertPoint, Module, Value, Values};
+use crate::ir::{Block, Dominance, InsertPoint, Module, OpView, Value, Values};
 use crate::rewrite::{Builder, EditError, Mapping, Rewriter};
 
 /// The error of a callback. `?` converts any error, and `.into()` a string, to this.
@@ -179,7 +179,7 @@ pub fn replace_loop_with_new_yields<Y: IntoIterator<Item = Value>>(
     new_inits: &[Value],
     callback: impl FnOnce(&mut YieldBuilder<'_>, &[Value]) -> Result<Y, CallbackError>,
 ) -> Result<ForOp, NewYieldsError> {
-    Ok(replace_nest_with_new_yields(rewriter, &[old], new_inits, InitUses::Rewire, callback)?[0])
+    replace(rewriter, &[old], new_inits, InitUses::Rewire, callback, &mut Vec::new())
 }
 
 /// [`replace_loop_with_new_yields`] without step 5: whatever reads a new init goes on doing so.
@@ -190,7 +190,7 @@ pub fn replace_loop_keeping_init_uses<Y: IntoIterator<Item = Value>>(
     new_inits: &[Value],
     callback: impl FnOnce(&mut YieldBuilder<'_>, &[Value]) -> Result<Y, CallbackError>,
 ) -> Result<ForOp, NewYieldsError> {
-    Ok(replace_nest_with_new_yields(rewriter, &[old], new_inits, InitUses::Keep, callback)?[0])
+    replace(rewriter, &[old], new_inits, InitUses::Keep, callback, &mut Vec::new())
 }
 
 /// [`replace_loop_with_new_yields`] for a whole nest. Returns the new loops, outermost first.
@@ -217,27 +217,47 @@ pub fn replace_nest_with_new_yields<Y: IntoIterator<Item = Value>>(
     init_uses: InitUses,
     callback: impl FnOnce(&mut YieldBuilder<'_>, &[Value]) -> Result<Y, CallbackError>,
 ) -> Result<SmallVec<[ForOp; 4]>, NewYieldsError> {
+    let mut outer = Vec::new();
+    let innermost = replace(rewriter, nest, new_inits, init_uses, callback, &mut outer)?;
+    Ok(outer.iter().map(|replacement| replacement.new).chain([innermost]).collect())
+}
+
+/// Returns the innermost new loop, and leaves the others in `outer`.
+fn replace<Y: IntoIterator<Item = Value>>(
+    rewriter: &mut Rewriter<'_>,
+    nest: &[ForOp],
+    new_inits: &[Value],
+    init_uses: InitUses,
+    callback: impl FnOnce(&mut YieldBuilder<'_>, &[Value]) -> Result<Y, CallbackError>,
+    outer: &mut Vec<Replacement>,
+) -> Result<ForOp, NewYieldsError> {
     check_arguments(rewriter, nest, new_inits)?;
     rewriter.transaction(|rewriter| {
-        let mut replacements = SmallVec::<[Replacement; 4]>::new();
-        for &old in nest {
-            let inits = replacements.last().map_or(new_inits, |outer| &outer.new_arguments);
-            replacements.push(Replacement::start(rewriter, old, inits)?);
+        let mut innermost = Replacement::start(rewriter, nest[0], new_inits);
+        let mut arguments = Values::from_slice(innermost.new_arguments(rewriter));
+        for &old in &nest[1..] {
+            outer.push(innermost);
+            innermost = Replacement::start(rewriter, old, &arguments);
+            arguments = Values::from_slice(innermost.new_arguments(rewriter));
         }
 
-        let innermost = &replacements[nest.len() - 1];
-        let builder = rewriter.before(innermost.terminator);
-        let location = innermost.new.location(&builder);
-        let mut b =
-            YieldBuilder { builder: builder.with_location(location), new_loop: innermost.new };
-        let returned = callback(&mut b, &innermost.new_arguments);
-        let mut yields: Values = returned.map_err(NewYieldsError::Callback)?.into_iter().collect();
+        let (point, location) =
+            (InsertPoint::Before(*innermost.terminator), innermost.new.location(rewriter));
+        let mut b = YieldBuilder { builder: rewriter.at(point, location), new_loop: innermost.new };
+        let mut yields = Values::new();
+        for value in callback(&mut b, &arguments).map_err(NewYieldsError::Callback)? {
+            yields.push(value);
+        }
 
-        for replacement in replacements.iter().rev() {
-            yields = replacement.finish(rewriter, &yields, new_inits, init_uses)?;
+        innermost.finish(rewriter, &yields, new_inits, init_uses)?;
+        let mut inner = innermost;
+        for &replacement in outer.iter().rev() {
+            let results = Values::from_slice(&inner.new.results(rewriter)[inner.old_count..]);
+            replacement.finish(rewriter, &results, new_inits, init_uses)?;
+            inner = replacement;
         }
         innermost.check_dominance(rewriter)?;
-        Ok(replacements.iter().map(|replacement| replacement.new).collect())
+        Ok(innermost.new)
     })
 }
 
@@ -300,57 +320,72 @@ fn check_arguments(module: &Module, nest: &[ForOp], inits: &[Value]) -> Result<(
 }
 
 /// One loop on its way to being replaced.
+#[derive(Clone, Copy)]
 struct Replacement {
     old: ForOp,
     new: ForOp,
+    old_body: Block,
+    new_body: Block,
     /// The yield, which moves from the old loop to the new.
     terminator: YieldOp,
-    new_arguments: Values,
+    /// How many values the old loop carries.
+    old_count: usize,
 }
 
 impl Replacement {
     /// Steps 1 and 2.
-    fn start(rewriter: &mut Rewriter<'_>, old: ForOp, inits: &[Value]) -> Result<Self, EditError> {
-        let terminator = old.yield_op(rewriter);
+    fn start(rewriter: &mut Rewriter<'_>, old: ForOp, inits: &[Value]) -> Self {
+        let (old_body, old_count) = (old.body(rewriter), old.results(rewriter).len());
+        let terminator = YieldOp::wrap(old_body.terminator(rewriter));
         let new = old.create_extended(rewriter, inits);
-        rewriter.splice_ops(old.body(rewriter), InsertPoint::End(new.body(rewriter)))?;
-        let new_arguments =
-            Values::from_slice(&new.iter_args(rewriter)[old.inits(rewriter).len()..]);
-        Ok(Self { old, new, terminator, new_arguments })
+        let new_body = new.body(rewriter);
+        rewriter.move_ops(old_body, new_body, None);
+        Self { old, new, old_body, new_body, terminator, old_count }
     }
 
-    /// Steps 3 to 7, once the values to yield are known. Returns the new results.
+    #[inline]
+    fn new_arguments<'m>(&self, module: &'m Module) -> &'m [Value] {
+        &self.new_body.arguments(module)[1 + self.old_count..]
+    }
+
+    /// Steps 3 to 7, once the values to yield are known.
     fn finish(
         &self,
         rewriter: &mut Rewriter<'_>,
         yields: &[Value],
         inits: &[Value],
         init_uses: InitUses,
-    ) -> Result<Values, NewYieldsError> {
-        self.check_undisturbed(rewriter)?;
+    ) -> Result<(), NewYieldsError> {
+        self.check_undisturbed(rewriter, inits.len())?;
         self.append_yields(rewriter, yields)?;
-        self.remap_arguments(rewriter)?;
+        let old_arguments = Values::from_slice(self.old_body.arguments(rewriter));
+        for (index, &argument) in old_arguments.iter().enumerate() {
+            rewriter.replace_all_uses_with(argument, self.new_body.argument(rewriter, index))?;
+        }
         if init_uses == InitUses::Rewire {
             self.rewire_inits(rewriter, inits)?;
         }
         replace_results(rewriter, self.old, self.new)?;
-        self.leave_no_op(rewriter);
-        Ok(Values::from_slice(&self.new.results(rewriter)[self.old.results(rewriter).len()..]))
+        let location = self.terminator.location(rewriter);
+        yield_values(
+            &mut rewriter.at(InsertPoint::End(self.old_body), location),
+            &old_arguments[1..],
+        );
+        Ok(())
     }
 
-    fn check_undisturbed(&self, module: &Module) -> Result<(), NewYieldsError> {
-        let body = |op: ForOp| {
-            let body =
-                module.contains(*op).then(|| op.region(module, 0).single_block(module))??;
-            (body.arguments(module).len() == 1 + op.results(module).len()).then_some(body)
+    fn check_undisturbed(&self, module: &Module, added: usize) -> Result<(), NewYieldsError> {
+        let is_whole = |op: ForOp, body: Block, carried: usize| {
+            module.contains(*op)
+                && op.region(module, 0).single_block(module) == Some(body)
+                && body.arguments(module).len() == 1 + carried
         };
-        let in_place = body(self.old).zip(body(self.new)).is_some_and(|(old_body, new_body)| {
-            old_body.first_op(module).is_none()
-                && new_body.last_op(module) == Some(*self.terminator)
-                && new_body.arguments(module).ends_with(&self.new_arguments)
-                && self.terminator.operands(module).len() == self.old.results(module).len()
-                && self.new.is_before_in_block(module, *self.old)
-        });
+        let in_place = is_whole(self.old, self.old_body, self.old_count)
+            && is_whole(self.new, self.new_body, self.old_count + added)
+            && self.old_body.first_op(module).is_none()
+            && self.new_body.last_op(module) == Some(*self.terminator)
+            && self.terminator.operands(module).len() == self.old_count
+            && self.new.is_before_in_block(module, *self.old);
         if in_place { Ok(()) } else { Err(NewYieldsError::LoopDisturbed) }
     }
 
@@ -359,35 +394,23 @@ impl Replacement {
         rewriter: &mut Rewriter<'_>,
         yields: &[Value],
     ) -> Result<(), NewYieldsError> {
-        if yields.len() != self.new_arguments.len() {
-            let inits = self.new_arguments.len();
+        let inits = self.new_arguments(rewriter).len();
+        if yields.len() != inits {
             return Err(NewYieldsError::WrongCount { inits, yields: yields.len() });
         }
-        let mut operands = SmallVec::<[Value; 8]>::from_slice(self.terminator.operands(rewriter));
-        operands.extend_from_slice(yields);
-        rewriter.set_operands(self.terminator, &operands)?;
-        let mut types = rewriter.types_of(yields).zip(rewriter.types_of(&self.new_arguments));
+        rewriter.add_operands(self.terminator, yields)?;
+        let mut types =
+            rewriter.types_of(yields).zip(rewriter.types_of(self.new_arguments(rewriter)));
         match types.position(|(yielded, carried)| yielded != carried) {
             Some(index) => Err(NewYieldsError::WrongType { index }),
             None => Ok(()),
         }
     }
 
-    fn remap_arguments(&self, rewriter: &mut Rewriter<'_>) -> Result<(), EditError> {
-        let (old, new) = (self.old.body(rewriter), self.new.body(rewriter));
-        for index in 0..old.arguments(rewriter).len() {
-            let argument = old.argument(rewriter, index);
-            if argument.is_used(rewriter) {
-                rewriter.replace_all_uses_with(argument, new.argument(rewriter, index))?;
-            }
-        }
-        Ok(())
-    }
-
     /// Comes last, because step 4 makes any old block argument of the nest a valid thing to yield.
     fn check_dominance(&self, module: &Module) -> Result<(), NewYieldsError> {
         let mut dominance = Dominance::default();
-        let yields = &self.terminator.operands(module)[self.old.results(module).len()..];
+        let yields = &self.terminator.operands(module)[self.old_count..];
         let is_unavailable = |value: &Value| {
             value.defining_op(module).is_some_and(|op| op.is_ancestor(module, *self.terminator))
                 || !dominance.value_dominates(module, *value, *self.terminator)
@@ -402,20 +425,15 @@ impl Replacement {
         let new = *self.new;
         // A repeated init has no use left to give, and searching again would be quadratic.
         let mut seen = FxHashSet::default();
-        for (&init, &argument) in inits.iter().zip(&self.new_arguments) {
+        for (index, &init) in inits.iter().enumerate() {
             if inits.len() <= 8 || seen.insert(init) {
+                let argument = self.new_arguments(rewriter)[index];
                 rewriter.replace_uses_within_if(new, init, argument, |module, operand| {
                     new.is_proper_ancestor(module, operand.op)
                 })?;
             }
         }
         Ok(())
-    }
-
-    fn leave_no_op(&self, rewriter: &mut Rewriter<'_>) {
-        let iter_args = Values::from_slice(self.old.iter_args(rewriter));
-        let (body, location) = (self.old.body(rewriter), self.terminator.location(rewriter));
-        yield_values(&mut rewriter.at(InsertPoint::End(body), location), &iter_args);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{ExecuteRegionOp, ForOp, IfOp, IndexSwitchOp, WhileOp};
 use crate::ir::{
-    Block, Module, Op, OpDefinition, OpState, OpView, Region, Traits, Type, Value, Values, Verdict,
+    Block, Module, Op, OpDefinition, OpParts, OpView, Region, Traits, Type, Value, Verdict,
 };
 use crate::op_view;
 use crate::rewrite::Builder;
@@ -14,9 +14,8 @@ op_view! {
 
 /// Builds `scf.yield`.
 pub fn yield_values(b: &mut Builder<'_>, values: &[Value]) -> YieldOp {
-    let state =
-        OpState { operands: Values::from_slice(values), ..OpState::new(b.op_name(YieldOp::NAME)) };
-    YieldOp(b.create(&state))
+    let name = b.op_name(YieldOp::NAME);
+    YieldOp(b.create_from(&OpParts::plain(name, values, &[])))
 }
 
 impl YieldOp {

@@ -25,6 +25,10 @@ pub use scope::{Operand, Operands};
 use super::{Diagnostic, Source, Syntax};
 use crate::ir::{Attribute, Context, Identifier, Module, OpDefinition, Type};
 
+/// An op takes about four times as many, so a module can grow a few times before its vectors move.
+const BYTES_PER_RESERVED_OP: usize = 8;
+const MOST_RESERVED_OPS: usize = 1 << 21;
+
 /// What a parser's methods return.
 pub type Parsed<T> = Result<T, SyntaxError>;
 
@@ -69,8 +73,9 @@ impl<'a> Parser<'a> {
         context: &'a Context,
         locations: Locations,
     ) -> Result<Module, Diagnostic> {
-        let (module, outcome) =
-            Self::read(source, context, Module::new(context), locations, Self::file);
+        let mut module = Module::new(context);
+        module.reserve((source.text.len() / BYTES_PER_RESERVED_OP).min(MOST_RESERVED_OPS));
+        let (module, outcome) = Self::read(source, context, module, locations, Self::file);
         outcome.map(|()| module)
     }
 

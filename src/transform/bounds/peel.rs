@@ -3,7 +3,7 @@
 use super::clamps::{Clamp, Part};
 use crate::analysis::Interval;
 use crate::ir::{InsertPoint, Types, Values, WalkOrder};
-use crate::rewrite::{Mapping, Rewriter};
+use crate::rewrite::{Mapping, Rewriter, Stencil};
 use crate::scf::{self, ForOp, IfOp};
 use crate::transform::copies::{
     append_copy, check_growth, copy_trip, rebound, replace_all, retarget,
@@ -149,7 +149,9 @@ pub fn peel_first(rewriter: &mut Rewriter<'_>, op: ForOp) -> Result<Option<ForOp
             scf::yield_values(&mut rewriter.at_end(otherwise), &inits);
         }
     }
-    let carried = copy_trip(&mut rewriter.before(op), op, trips.lower, &inits, &mut Mapping::new());
+    let block = op.body(rewriter);
+    let body = &mut Stencil::of_body(rewriter, block);
+    let carried = copy_trip(&mut rewriter.before(op), op, trips.lower, &inits, body);
     Ok(retarget(rewriter, op, trips.split_after(1).1, &carried)?)
 }
 

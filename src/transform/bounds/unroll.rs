@@ -1,7 +1,7 @@
 //! Unrolling, by a factor and fully.
 
 use crate::ir::{Value, Values, WalkOrder};
-use crate::rewrite::{Builder, EditError, Mapping, Rewriter};
+use crate::rewrite::{Builder, EditError, Rewriter, Stencil};
 use crate::scf::ForOp;
 use crate::transform::copies::{build_loop, check_growth, copy_trip, move_trip, retarget};
 use crate::transform::number::Arithmetic;
@@ -144,12 +144,13 @@ fn repeat(
     inits: &[Value],
     consume: bool,
 ) -> Result<Values, EditError> {
-    let (mut carried, mut mapping) = (Values::from_slice(inits), Mapping::new());
+    let (mut carried, block) = (Values::from_slice(inits), op.body(b));
+    let mut body = Stencil::of_body(b, block);
     for trip in 0..count {
         let induction = trips.value_at(i128::from(trip));
         carried = match consume && trip + 1 == count {
             true => move_trip(b, op, induction, &carried)?,
-            false => copy_trip(b, op, induction, &carried, &mut mapping),
+            false => copy_trip(b, op, induction, &carried, &mut body),
         };
     }
     Ok(carried)
