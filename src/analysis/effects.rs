@@ -158,8 +158,9 @@ impl Effects {
     fn parts(&mut self, module: &Module, op: Op, matters: bool) -> (Summary, Option<Op>) {
         let Some(definition) = op.definition(module) else { return (Summary::ANYTHING, None) };
         let holder = definition.has_traits(Traits::RECURSIVE_EFFECTS).then_some(op);
-        if definition.has_traits(Traits::PURE) {
-            return (Summary::NOTHING, holder);
+        if definition.has_traits(Traits::NO_EFFECT) {
+            let is_speculatable = matters && op.is_itself_speculatable(module);
+            return (Summary { is_speculatable, ..Summary::NOTHING }, holder);
         }
         let mut kinds = EffectKinds::empty();
         op.own_effects(module).iter().for_each(|&effect| kinds |= effect.into());

@@ -14,7 +14,8 @@ impl Op {
             Effect::Write(value) => value.ty(module).is_tensor(module) && self.ends_block(module),
             _ => false,
         };
-        !self.has_traits(module, Traits::PURE) && !self.own_effects(module).iter().all(is_silent)
+        !self.has_traits(module, Traits::NO_EFFECT)
+            && !self.own_effects(module).iter().all(is_silent)
     }
 
     /// Whether the op is a terminator, or a part of one.

@@ -4,7 +4,7 @@ use smallvec::smallvec;
 
 use super::{CmpIOp, CmpIPredicate};
 use crate::dialect::elementwise::fold::uniform_constant;
-use crate::dialect::elementwise::signature::{require, same_shape, scalar_of};
+use crate::dialect::elementwise::signature::{require, same_shape, scalar_of, shapes_surely_agree};
 use crate::interp::{Array, Datum, Fault, Meaning, Step, Translator};
 use crate::ir::{FoldResult, Module, Op, OpDefinition, OpView, Traits, Type, Value, Verdict};
 use crate::op_view;
@@ -42,7 +42,10 @@ pub fn select(b: &mut Builder, condition: Value, true_value: Value, false_value:
 pub(super) fn definition() -> OpDefinition {
     OpDefinition::new(SelectOp::NAME)
         .arity(3, 1)
-        .traits(Traits::PURE)
+        .traits(Traits::NO_EFFECT)
+        .speculatable_if(|module, op| {
+            op.operand(module, 0).ty(module) == Type::I1 || shapes_surely_agree(module, op)
+        })
         .verify(verify)
         .fold(|module, op| Some(smallvec![FoldResult::Value(fold(module, SelectOp(op))?)]))
         .with(Syntax::custom(parse, print))

@@ -110,17 +110,17 @@ impl Row {
             .with(self);
         let definition =
             self.flags.properties().iter().copied().fold(definition, OpDefinition::property);
-        let Computes::One(function) = self.computes else { return definition.traits(Traits::PURE) };
-        match function.divides_signed() {
-            None => definition.traits(Traits::PURE),
-            Some(is_signed) => {
-                definition.traits(Traits::NO_EFFECT).speculatable_if(move |module, op| {
-                    let divisor = fold::uniform_constant(module, op.operand(module, 1));
-                    divisor
-                        .is_some_and(|divisor| divisor != 0 && !(is_signed && divisor == u64::MAX))
-                })
-            }
-        }
+        let divides_signed = match self.computes {
+            Computes::One(function) => function.divides_signed(),
+            _ => None,
+        };
+        definition.traits(Traits::NO_EFFECT).speculatable_if(move |module, op| {
+            let is_safe_divisor = |is_signed| {
+                let divisor = fold::uniform_constant(module, op.operand(module, 1));
+                divisor.is_some_and(|divisor| divisor != 0 && !(is_signed && divisor == u64::MAX))
+            };
+            signature::shapes_surely_agree(module, op) && divides_signed.is_none_or(is_safe_divisor)
+        })
     }
 
     fn usual_syntax(self, operands: u32) -> Syntax {

@@ -169,6 +169,17 @@ pub(in crate::dialect) fn same_shape(module: &Module, a: Type, b: Type) -> bool 
     }
 }
 
+/// Whether the shaped operands of a valid op have one shape on every run. Otherwise it may have
+/// undefined behaviour.
+#[inline]
+pub(in crate::dialect) fn shapes_surely_agree(module: &Module, op: Op) -> bool {
+    let mut tensors = op.operands(module).iter().filter(|it| it.ty(module).is_tensor(module));
+    let is_static =
+        |it: &Value| it.ty(module).shape(module).is_some_and(|it| !it.contains(&DYNAMIC));
+    let Some(first) = tensors.next() else { return true };
+    tensors.all(|other| other == first || (is_static(first) && is_static(other)))
+}
+
 /// Whether two types may have the same shape at run time.
 fn compatible_shape(module: &Module, a: Type, b: Type) -> bool {
     let both = |is: fn(Type, &Module) -> bool| is(a, module) && is(b, module);

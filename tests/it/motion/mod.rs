@@ -25,6 +25,37 @@ fn hoists_invariant_ops() {
 }
 
 #[test]
+fn hoists_no_op_whose_operands_may_differ_in_shape() {
+    for (size, op, is_hoisted) in [
+        ("?", "arith.addi %a, %b : T", false),
+        ("?", "arith.select %c, %a, %b : C, T", false),
+        ("?", "arith.addi %a, %a : T", true),
+        ("?", "arith.select %flag, %a, %b : T", true),
+        ("4", "arith.addi %a, %b : T", true),
+        ("4", "arith.select %c, %a, %b : C, T", true),
+    ] {
+        let text = format!(
+            "func.func @f(%n: index, %flag: i1, %c: C, %a: T, %b: T) -> T {{
+               %c0 = arith.constant 0 : index
+               %c1 = arith.constant 1 : index
+               %last = scf.for %i = %c0 to %n step %c1 iter_args(%t = %a) -> T {{
+                 %new = {op}
+                 scf.yield %new : T
+               }}
+               return %last : T
+             }}"
+        );
+        let text = text.replace('T', &format!("tensor<{size}xi32>"));
+        let mut module = parse(&text.replace('C', &format!("tensor<{size}xi1>"))).unwrap();
+        crate::support::apply(&mut module, "loop-invariant-code-motion");
+        let name = op.split(' ').next().unwrap();
+        let op = module.ops().find(|op| op.name(&module) == name).unwrap();
+        let is_in_function = op.parent_op(&module).unwrap().name(&module) == "func.func";
+        assert_eq!(is_in_function, is_hoisted, "{module}");
+    }
+}
+
+#[test]
 fn promotes_memory() {
     check_file("memory", "scf-promote-memory");
     assert_sound("scf-promote-memory", 600, 2);
