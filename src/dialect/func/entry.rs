@@ -10,13 +10,13 @@ use crate::ir::{Module, Op, Type};
 pub struct EntryError(String);
 
 /// What to run: the function `name`; without a name `@main`, or else the top-level ops, or else the
-/// only function.
+/// only function. A top-level function comes before its namesakes in nested modules.
 pub fn find_entry(module: &Module, name: Option<&str>) -> Result<Op, EntryError> {
     let defined = || module.find::<FuncOp>().filter(|function| !function.is_declaration(module));
     let wanted = name.map_or("main", |name| name.strip_prefix('@').unwrap_or(name));
-    let top_level = FuncOp::named(module, wanted).filter(|it| !it.is_declaration(module));
-    if let Some(function) = top_level.or_else(|| defined().find(|it| it.sym_name(module) == wanted))
-    {
+    let top_level = module.body().ops(module).filter_map(|op| op.downcast::<FuncOp>(module));
+    let is_wanted = |it: &FuncOp| it.sym_name(module) == wanted && !it.is_declaration(module);
+    if let Some(function) = top_level.chain(defined()).find(is_wanted) {
         return Ok(*function);
     }
     if name.is_none() && module.body().ops(module).any(|op| !Meaning::is_definition(module, op)) {

@@ -74,3 +74,12 @@ fn each_way_to_fail_has_its_status_and_says_where() {
         );
     }
 }
+
+#[test]
+fn a_top_level_function_comes_before_a_nested_namesake() {
+    let main =
+        |n| format!("func.func @main() -> i8 {{ %n = arith.constant {n} : i8 return %n : i8 }}");
+    let nested = format!("module @inner {{ {} }}", main(1));
+    assert_eq!(loopwright(&["run"], &format!("{nested} {}", main(2))).out, "2\n");
+    assert_eq!(loopwright(&["run"], &format!("module {{ {nested} }}")).out, "1\n");
+}
