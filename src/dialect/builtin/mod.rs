@@ -48,7 +48,7 @@ pub fn unrealized_conversion_cast(
 }
 
 /// Defines the `builtin` ops in `context`.
-pub fn register(context: &mut Context) {
+pub(super) fn register(context: &mut Context) {
     let mut register = |definition| context.register(meaning::attach(definition));
     let body = Traits::NO_TERMINATOR | Traits::SINGLE_BLOCK | Traits::GRAPH_REGIONS;
     let syntax = Syntax::format("", "($sym_name^)? attr-dict-with-keyword block")

@@ -99,7 +99,7 @@ pub fn edges(module: &Module, op: Op) -> Option<Vec<Edge<'_>>> {
 }
 
 /// Defines the `cf` ops in `context`.
-pub fn register(context: &mut Context) {
+pub(super) fn register(context: &mut Context) {
     let mut register = |definition| context.register(meaning::attach(definition));
     let branch = |name| OpDefinition::new(name).traits(Traits::TERMINATOR | Traits::PURE);
     register(

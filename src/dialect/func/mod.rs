@@ -13,7 +13,7 @@ pub use function::{FuncOp, ReturnOp, Visibility, return_values};
 use crate::ir::Context;
 
 /// Defines the `func` ops in `context`.
-pub fn register(context: &mut Context) {
+pub(super) fn register(context: &mut Context) {
     let definitions = [
         FuncOp::define(),
         ReturnOp::define(),

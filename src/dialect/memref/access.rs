@@ -2,10 +2,8 @@
 
 use smallvec::smallvec;
 
-use crate::dialect::shaped::rules::{
-    ALIGNMENT, Family::MemRef, NONTEMPORAL, element_of, int_of_type, verify_compatible,
-};
-use crate::dialect::shaped::{ensure, keywords, run, view};
+use crate::dialect::shaped::rules::{Family::MemRef, element_of, int_of_type, verify_compatible};
+use crate::dialect::shaped::{ensure, keywords, memory, run, view};
 use crate::interp::{Fault, Function, Looseness, Meaning, Operation, Step, Translator};
 use crate::ir::{Attribute, Effect, Module, Op, OpDefinition, OpView, Property, Type, Value};
 use crate::rewrite::Builder;
@@ -32,12 +30,7 @@ pub fn load(b: &mut Builder, memref: Value, indices: &[Value]) -> Value {
 }
 
 fn define_load() -> OpDefinition {
-    OpDefinition::new(LoadOp::NAME)
-        .operands(1..)
-        .results(1..=1)
-        .property(NONTEMPORAL)
-        .property(ALIGNMENT)
-        .effects(|m, op| smallvec![Effect::Read(op.operand(m, 0))])
+    memory::define_load(LoadOp::NAME)
         .verify(|m, op| MemRef.verify_access(m, op.operands(m), op.result(m, 0)))
         .with(Syntax::format(
             "memref, indices*: index -> value: element(memref)",
@@ -64,11 +57,7 @@ pub fn store(b: &mut Builder, value: Value, memref: Value, indices: &[Value]) ->
 }
 
 fn define_store() -> OpDefinition {
-    OpDefinition::new(StoreOp::NAME)
-        .operands(2..)
-        .property(NONTEMPORAL)
-        .property(ALIGNMENT)
-        .effects(|m, op| smallvec![Effect::Write(op.operand(m, 1))])
+    memory::define_store(StoreOp::NAME)
         .verify(|m, op| MemRef.verify_access(m, &op.operands(m)[1..], op.operand(m, 0)))
         .with(Syntax::format(
             "value: element(memref), memref, indices*: index",

@@ -1,17 +1,18 @@
 //! The `memref` dialect: buffers, views of them, loads and stores.
 
 mod access;
+mod reshape;
 mod storage;
 mod view;
 
 pub use access::{AtomicKind, AtomicRmwOp, CopyOp, LoadOp, StoreOp, atomic_rmw, copy, load, store};
+pub use reshape::{CollapseShapeOp, ExpandShapeOp, collapse_shape, expand_shape};
 pub use storage::{
     AllocOp, AllocaOp, DeallocOp, GetGlobalOp, GlobalOp, alloc, alloca, dealloc, get_global, global,
 };
 pub use view::{
-    AssumeAlignmentOp, CastOp, CollapseShapeOp, DistinctObjectsOp, ExpandShapeOp,
-    ReinterpretCastOp, SubViewOp, assume_alignment, cast, collapse_shape, distinct_objects,
-    expand_shape, reinterpret_cast, subview, subview_with_shape,
+    AssumeAlignmentOp, CastOp, DistinctObjectsOp, ReinterpretCastOp, SubViewOp, assume_alignment,
+    cast, distinct_objects, reinterpret_cast, subview, subview_with_shape,
 };
 
 pub use super::shaped::layout::StridedLayout;
@@ -43,5 +44,5 @@ pub fn rank(b: &mut Builder, memref: Value) -> Value {
 pub(super) fn definitions() -> impl Iterator<Item = OpDefinition> {
     let queries = [query::define_dim(MemRef), query::define_rank(MemRef)];
     let buffers = storage::definitions().into_iter().chain(access::definitions());
-    buffers.chain(queries).chain(view::definitions())
+    buffers.chain(queries).chain(view::definitions()).chain(reshape::definitions())
 }

@@ -2,6 +2,7 @@
 
 use smallvec::smallvec;
 
+use crate::dialect::builtin::{VISIBILITY, is_string, is_unit, verify_symbol};
 use crate::dialect::mixed::count_dynamic;
 use crate::dialect::shaped::layout::explicit_layout;
 use crate::dialect::shaped::rules::{ALIGNMENT, Family::MemRef, shape_of, verify_indices};
@@ -142,21 +143,16 @@ pub fn global(
 
 fn define_global() -> OpDefinition {
     OpDefinition::new(GlobalOp::NAME)
-        .property(Property::required("sym_name", |m, name| {
-            matches!(name.kind(m), AttributeKind::String(..))
-        }))
-        .property(Property::optional("sym_visibility", |m, visibility| {
-            matches!(visibility.as_str(m), Some("public" | "private" | "nested"))
-        }))
+        .property(Property::required("sym_name", is_string))
+        .property(VISIBILITY)
         .property(Property::required("type", |m, ty| {
             ty.as_type(m).is_some_and(|ty| is_static_memref(m, ty))
         }))
         .property(Property::optional("initial_value", |_, _| true))
-        .property(Property::optional("constant", |_, flag| flag == Attribute::UNIT))
+        .property(Property::optional("constant", is_unit))
         .property(ALIGNMENT)
         .verify(|m, op| {
-            let may_be_table = |op: Op| op.has_traits(m, Traits::SYMBOL_TABLE) || op.is_opaque(m);
-            ensure!(op.parent_op(m).is_none_or(may_be_table), "must be in a symbol table");
+            verify_symbol(m, op)?;
             let global = GlobalOp::wrap(op);
             let contents = |ty: Type| (ty.shape(m), ty.element(m));
             let fits = global.initial_value(m).is_none_or(|value| {

@@ -1,41 +1,36 @@
 //! Ops that give another view of a buffer.
 
-use std::ops::Range;
-
 use rustc_hash::FxHashMap;
 
 use crate::dialect::shaped::layout::{
-    StridedLayout, add, explicit_layout, memref_like, multiply, verify_same_memory_space,
-    verify_strided,
+    StridedLayout, add, explicit_layout, multiply, verify_same_memory_space, verify_strided,
 };
 use crate::dialect::shaped::rules::{
     Family::MemRef, implies, int_of_type, is_power_of_two, may_be_equal, shape_of,
     shape_surely_fits, verify_compatible, verify_same_element,
 };
-use crate::dialect::shaped::{conversion_syntax, ensure, fold, reshape, run, slice, view};
-use crate::dialect::{Mixed, MixedList, Reassociation, Slice};
+use crate::dialect::shaped::{conversion_syntax, ensure, fold, run, slice, view};
+use crate::dialect::{Mixed, Slice};
 use crate::interp::{Datum, Fault, Meaning, Step, View, row_major};
 use crate::ir::{
-    AttributeKind, DYNAMIC, Module, Op, OpDefinition, OpView, Property, Shape, Traits, Type, Types,
-    Value, Values, Verdict,
+    DYNAMIC, Module, Op, OpDefinition, OpView, Property, Traits, Type, Types, Value, Values,
+    Verdict,
 };
 use crate::rewrite::Builder;
 use crate::text::{Spelling, Syntax};
 
-pub(super) fn definitions() -> [OpDefinition; 7] {
+pub(super) fn definitions() -> [OpDefinition; 5] {
     [
         define_cast(),
         define_subview(),
         define_reinterpret_cast(),
-        define_expand_shape(),
-        define_collapse_shape(),
         define_assume_alignment(),
         define_distinct_objects(),
     ]
 }
 
 /// Checks that the op's source and result are memrefs of one element type and memory space.
-fn verify_view(m: &Module, op: Op) -> Result<(Value, Value), String> {
+pub(super) fn verify_view(m: &Module, op: Op) -> Result<(Value, Value), String> {
     let (source, result) = (op.operand(m, 0), op.result(m, 0));
     MemRef.element(m, source, "source")?;
     MemRef.element(m, result, "result")?;
@@ -45,7 +40,7 @@ fn verify_view(m: &Module, op: Op) -> Result<(Value, Value), String> {
 }
 
 /// As [`run::prepared`], for an op that makes a view from its first operand, or poison from poison.
-fn viewing<P: 'static>(
+pub(super) fn viewing<P: 'static>(
     prepare: fn(&Module, Op) -> P,
     run: fn(&Step, &View, &P) -> Result<View, Fault>,
 ) -> Meaning {
@@ -196,12 +191,7 @@ fn sliced_layout(mut layout: StridedLayout, offsets: &[i64], steps: &[i64]) -> S
 }
 
 fn define_subview() -> OpDefinition {
-    slice::define(SubViewOp::NAME, 1)
-        .results(1..=1)
-        .traits(Traits::NO_EFFECT)
-        .speculatable_if(|m, op| {
-            Slice::of(m, op, 1).is_surely_within(m, shape_of(m, op.operand(m, 0)))
-        })
+    slice::define_taking(SubViewOp::NAME, &["subview"])
         .verify(|m, op| {
             let (source, result) = verify_view(m, op)?;
             let whole = verify_strided(m, source, "source")?;
@@ -215,7 +205,6 @@ fn define_subview() -> OpDefinition {
             Ok(())
         })
         .fold(|m, op| slice::fold_whole(m, op, 1, op.operand(m, 0)))
-        .with(slice::taking_syntax().named(&["subview"]))
         .with(viewing(slice::Plan::taking, |step, source, plan| {
             let (offset, sizes, strides) = plan.locate(step, &source.sizes, &source.strides)?;
             Ok(View {
@@ -302,157 +291,6 @@ fn define_reinterpret_cast() -> OpDefinition {
                     .check(step, View { buffer: source.buffer, offset: numbers[0], sizes, strides })
             },
         ))
-}
-
-view! {
-    /// `memref.expand_shape`: a view in which dimensions are split.
-    ExpandShapeOp = "memref.expand_shape", |module, op| {
-        /// The memref.
-        source: Value = op.operand(module, 0),
-        /// For each dimension of the source, those of the result.
-        reassociation: Reassociation = reshape::reassociation(module, op),
-        /// The sizes of the result.
-        output_shape: MixedList = reshape::output_shape(module, op),
-    }
-}
-
-/// A view of `source` with `sizes`, of which each of `groups` makes up one source dimension.
-pub fn expand_shape(
-    b: &mut Builder,
-    source: Value,
-    groups: &[Range<usize>],
-    sizes: &[Mixed],
-) -> Value {
-    let (like, shape) = (source.ty(b), Mixed::split(sizes).0);
-    let layout = stated_layout(b, like).map(|layout| expanded_layout(layout, groups, &shape));
-    let ty = reshaped_type(b, like, &shape, layout);
-    reshape::build(b, ExpandShapeOp::NAME, source, groups, Some(sizes), ty)
-}
-
-/// The layout of `ty`, unless that is the identity, which a reshape keeps.
-fn stated_layout(m: &Module, ty: Type) -> Option<StridedLayout> {
-    // As a map, `strided<[1]>` is the identity too.
-    let is_identity = |layout: &StridedLayout| layout.offset == 0 && *layout.strides == [1];
-    explicit_layout(m, ty).and_then(|_| StridedLayout::of(m, ty)).filter(|it| !is_identity(it))
-}
-
-fn reshaped_type(m: &mut Module, like: Type, shape: &[i64], layout: Option<StridedLayout>) -> Type {
-    match layout {
-        Some(layout) => layout.memref_type(m, shape, like),
-        None => memref_like(m, like, shape, None),
-    }
-}
-
-fn verify_reshaped_layout(m: &Module, result: Value, expected: Option<StridedLayout>) -> Verdict {
-    let expected = expected
-        .map(|StridedLayout { offset, strides }| AttributeKind::Strided { strides, offset });
-    let found = explicit_layout(m, result.ty(m)).map(|layout| layout.kind(m));
-    ensure!(found == expected.as_ref(), "expects a result with the layout of the reshaped source");
-    Ok(())
-}
-
-fn expanded_layout(source: StridedLayout, groups: &[Range<usize>], sizes: &[i64]) -> StridedLayout {
-    let mut strides = Shape::from_elem(1, sizes.len());
-    for (group, mut stride) in groups.iter().zip(source.strides) {
-        for dim in group.clone().rev() {
-            (strides[dim], stride) = (stride, multiply(stride, sizes[dim]));
-        }
-    }
-    StridedLayout { offset: source.offset, strides }
-}
-
-fn define_expand_shape() -> OpDefinition {
-    reshape::define_expand(ExpandShapeOp::NAME, &["expand_shape"])
-        .speculatable_if(reshape::has_static_output)
-        .verify(|m, op| {
-            let (source, result) = verify_view(m, op)?;
-            verify_strided(m, source, "source")?;
-            reshape::verify(m, op, MemRef, source, result)?;
-            reshape::verify_output_shape(m, op)?;
-            let (shape, groups) = (shape_of(m, result), reshape::reassociation(m, op));
-            let sizes = Mixed::split(&reshape::output_shape(m, op)).0;
-            ensure!(implies(&sizes, shape), "expects a result with its output shape");
-            let layout = stated_layout(m, source.ty(m));
-            verify_reshaped_layout(m, result, layout.map(|it| expanded_layout(it, &groups, shape)))
-        })
-        .with(viewing(reshape::Plan::new, |step, source, plan| {
-            let sizes = plan.expand(step, &source.sizes)?;
-            let StridedLayout { offset, strides } =
-                expanded_layout(layout_of(source), &plan.groups, &sizes);
-            Ok(View { buffer: source.buffer, offset, sizes, strides })
-        }))
-}
-
-fn layout_of(view: &View) -> StridedLayout {
-    StridedLayout { offset: view.offset, strides: view.strides.clone() }
-}
-
-view! {
-    /// `memref.collapse_shape`: a view in which contiguous dimensions are merged.
-    CollapseShapeOp = "memref.collapse_shape", |module, op| {
-        /// The memref.
-        source: Value = op.operand(module, 0),
-        /// For each dimension of the result, those of the source.
-        reassociation: Reassociation = reshape::reassociation(module, op),
-    }
-}
-
-/// A view of `source` in which each of `groups` is one dimension.
-pub fn collapse_shape(b: &mut Builder, source: Value, groups: &[Range<usize>]) -> Value {
-    let (like, sizes) = (source.ty(b), shape_of(b, source));
-    let layout = stated_layout(b, like).map(|layout| collapsed_layout(&layout, groups, sizes).0);
-    let shape = reshape::collapsed_shape(sizes, groups);
-    let ty = reshaped_type(b, like, &shape, layout);
-    reshape::build(b, CollapseShapeOp::NAME, source, groups, None, ty)
-}
-
-/// The layout of the collapsed view, and whether each group may be contiguous.
-fn collapsed_layout(
-    source: &StridedLayout,
-    groups: &[Range<usize>],
-    sizes: &[i64],
-) -> (StridedLayout, bool) {
-    let mut is_contiguous = true;
-    let stride_of = |group: &Range<usize>| {
-        let innermost = group.clone().rfind(|&dim| sizes[dim] != 1).unwrap_or(group.start);
-        // A dynamic size may turn out to be 1, and then its stride means nothing.
-        let is_known = sizes[innermost] != DYNAMIC || innermost == group.start;
-        let stride = if is_known { source.strides[innermost] } else { DYNAMIC };
-        let mut expected = stride;
-        for dim in (group.start..group.end - 1).rev() {
-            expected = multiply(expected, sizes[dim + 1]);
-            is_contiguous &= sizes[dim] == 1 || may_be_equal(expected, source.strides[dim]);
-        }
-        stride
-    };
-    let strides = groups.iter().map(stride_of).collect();
-    (StridedLayout { offset: source.offset, strides }, is_contiguous)
-}
-
-fn define_collapse_shape() -> OpDefinition {
-    reshape::define_collapse(CollapseShapeOp::NAME, &["collapse_shape"])
-        .speculatable_if(|m, op| explicit_layout(m, op.operand(m, 0).ty(m)).is_none())
-        .verify(|m, op| {
-            let (source, result) = verify_view(m, op)?;
-            verify_strided(m, source, "source")?;
-            reshape::verify(m, op, MemRef, result, source)?;
-            let (sizes, groups) = (shape_of(m, source), reshape::reassociation(m, op));
-            let layout = stated_layout(m, source.ty(m));
-            let (layout, fits) = layout.map(|it| collapsed_layout(&it, &groups, sizes)).unzip();
-            ensure!(fits != Some(false), "cannot collapse dimensions that are not contiguous");
-            verify_reshaped_layout(m, result, layout)
-        })
-        .with(viewing(reshape::Plan::new, |_, source, plan| {
-            let (layout, is_contiguous) =
-                collapsed_layout(&layout_of(source), &plan.groups, &source.sizes);
-            run::expect(
-                is_contiguous || source.sizes.contains(&0),
-                "the dimensions are not contiguous",
-            )?;
-            let (StridedLayout { offset, strides }, sizes) =
-                (layout, plan.collapse(&source.sizes)?);
-            Ok(View { buffer: source.buffer, offset, sizes, strides })
-        }))
 }
 
 view! {

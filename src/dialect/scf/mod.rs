@@ -29,7 +29,7 @@ pub use while_op::{ConditionOp, WhileOp, condition, while_loop};
 use crate::ir::Context;
 
 /// Defines the `scf` ops in `context`.
-pub fn register(context: &mut Context) {
+pub(super) fn register(context: &mut Context) {
     let definitions = [
         ForOp::define().with(syntax::for_loop()),
         IfOp::define().with(syntax::if_else()),

@@ -1,9 +1,8 @@
 //! Which elements the built-in ops touch, and what their results are views of.
 
-use super::slice::is_within;
 use smallvec::smallvec;
 
-use super::slice::{self, Slice};
+use super::slice::{self, Slice, is_within};
 use crate::dialect::Mixed;
 use crate::dialect::access::{Access, AccessKind, Accesses, Span, Spans, View, ViewOf};
 use crate::dialect::vector::{Transfer, TransferReadOp, TransferWriteOp};

@@ -3,6 +3,7 @@
 pub(super) mod elements;
 pub(super) mod fold;
 pub(super) mod layout;
+pub(super) mod memory;
 pub(super) mod query;
 pub(super) mod reshape;
 pub(super) mod rules;

@@ -94,7 +94,8 @@ pub(crate) fn define_collapse(name: &str, result_name: &'static [&str]) -> OpDef
 }
 
 pub(crate) fn define_expand(name: &str, result_name: &'static [&str]) -> OpDefinition {
-    define_collapse(name, result_name).operands(1..).property(index_list(OUTPUT_SHAPE)).with(
+    let expand = define_collapse(name, result_name).speculatable_if(has_static_output);
+    expand.operands(1..).property(index_list(OUTPUT_SHAPE)).with(
         Syntax::format(
             "source, sizes*: index -> result",
             "$source $reassociation `output_shape` mixed($sizes, $static_output_shape) \
@@ -156,7 +157,7 @@ pub(crate) fn verify_output_shape(m: &Module, op: Op) -> Verdict {
 }
 
 /// Whether the output shape is the result's static shape, and so cannot be wrong at run time.
-pub(crate) fn has_static_output(m: &Module, op: Op) -> bool {
+fn has_static_output(m: &Module, op: Op) -> bool {
     let shape = shape_of(m, op.result(m, 0));
     op.operands(m).len() == 1
         && numbers(m, op, OUTPUT_SHAPE) == shape

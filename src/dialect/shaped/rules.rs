@@ -144,6 +144,3 @@ pub(crate) fn is_power_of_two(number: Option<i64>) -> bool {
 
 pub(crate) const ALIGNMENT: Property =
     Property::optional("alignment", |m, bytes| is_power_of_two(int_of_type(m, bytes, Type::I64)));
-
-pub(crate) const NONTEMPORAL: Property =
-    Property::optional("nontemporal", |m, flag| int_of_type(m, flag, Type::I1).is_some());

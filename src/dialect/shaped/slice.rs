@@ -7,7 +7,7 @@ use super::{ensure, fold, run};
 use crate::dialect::mixed::numbers;
 use crate::dialect::{Mixed, MixedList};
 use crate::interp::{Fault, Step};
-use crate::ir::{DYNAMIC, Folded, Module, Op, OpDefinition, Shape, Type, Value, Verdict};
+use crate::ir::{DYNAMIC, Folded, Module, Op, OpDefinition, Shape, Traits, Type, Value, Verdict};
 use crate::rewrite::Builder;
 use crate::text::Syntax;
 
@@ -126,13 +126,17 @@ pub(crate) fn define(name: &str, leading: u32) -> OpDefinition {
 /// The operands and the result of an op that takes a slice of its source.
 pub(crate) const TAKING: &str = "source, offsets*: index, sizes*: index, strides*: index -> result";
 
-/// The syntax of such an op.
-pub(crate) fn taking_syntax() -> Syntax {
-    Syntax::format(
-        TAKING,
-        "$source `` mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) \
-             mixed($strides, $static_strides) attr-dict `:` type($source) `to` type($result)",
-    )
+/// Starts the definition of such an op.
+pub(crate) fn define_taking(name: &str, result_name: &'static [&str]) -> OpDefinition {
+    let format = "$source `` mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) \
+        mixed($strides, $static_strides) attr-dict `:` type($source) `to` type($result)";
+    define(name, 1)
+        .results(1..=1)
+        .traits(Traits::NO_EFFECT)
+        .speculatable_if(|m, op| {
+            Slice::of(m, op, 1).is_surely_within(m, shape_of(m, op.operand(m, 0)))
+        })
+        .with(Syntax::format(TAKING, format).named(result_name))
 }
 
 /// Folds an op whose slice is all of `whole` to its first operand.

@@ -82,7 +82,6 @@ pub fn expand_shape(
 
 fn define_expand_shape() -> OpDefinition {
     reshape::define_expand(ExpandShapeOp::NAME, &["expanded"])
-        .speculatable_if(reshape::has_static_output)
         .verify(|m, op| {
             reshape::verify(m, op, Tensor, op.operand(m, 0), op.result(m, 0))?;
             reshape::verify_output_shape(m, op)

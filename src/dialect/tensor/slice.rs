@@ -53,12 +53,7 @@ pub fn extract_slice_with_shape(
 }
 
 fn define_extract_slice() -> OpDefinition {
-    slice::define(ExtractSliceOp::NAME, 1)
-        .results(1..=1)
-        .traits(Traits::NO_EFFECT)
-        .speculatable_if(|m, op| {
-            Slice::of(m, op, 1).is_surely_within(m, shape_of(m, op.operand(m, 0)))
-        })
+    slice::define_taking(ExtractSliceOp::NAME, &["extracted_slice"])
         .verify(|m, op| verify_slice(m, op, 1, op.operand(m, 0), op.result(m, 0)))
         .fold(|m, op| {
             slice::fold_whole(m, op, 1, op.operand(m, 0)).or_else(|| {
@@ -71,7 +66,6 @@ fn define_extract_slice() -> OpDefinition {
                 is_same.then(|| fold::to_value(m, op, write.source(m)))?
             })
         })
-        .with(slice::taking_syntax().named(&["extracted_slice"]))
         .with(run::prepared(Plan::taking, |step, plan| {
             let source = step.array(0)?;
             let (offset, shape, strides) =

@@ -1,15 +1,11 @@
 //! Ops that move a vector from or to the innermost dimensions of a memref.
 
-use smallvec::smallvec;
-
 use super::dims;
 use super::lanes::Lanes;
 use crate::dialect::memref::StridedLayout;
-use crate::dialect::shaped::rules::{
-    ALIGNMENT, Family::MemRef, Family::Vector, NONTEMPORAL, verify_indices,
-};
-use crate::dialect::shaped::{ensure, run, view};
-use crate::ir::{Effect, Module, OpDefinition, OpView, Type, Value, Verdict};
+use crate::dialect::shaped::rules::{Family::MemRef, Family::Vector, verify_indices};
+use crate::dialect::shaped::{ensure, memory, run, view};
+use crate::ir::{Module, OpDefinition, OpView, Type, Value, Verdict};
 use crate::rewrite::Builder;
 use crate::text::Syntax;
 
@@ -47,12 +43,7 @@ pub fn load(b: &mut Builder, ty: Type, memref: Value, indices: &[Value]) -> Valu
 }
 
 fn define_load() -> OpDefinition {
-    OpDefinition::new(LoadOp::NAME)
-        .operands(1..)
-        .results(1..=1)
-        .property(NONTEMPORAL)
-        .property(ALIGNMENT)
-        .effects(|m, op| smallvec![Effect::Read(op.operand(m, 0))])
+    memory::define_load(LoadOp::NAME)
         .verify(|m, op| verify_access(m, op.operands(m), op.result(m, 0)))
         .with(Syntax::format(
             "base, indices*: index -> vector",
@@ -79,11 +70,7 @@ pub fn store(b: &mut Builder, vector: Value, memref: Value, indices: &[Value]) -
 }
 
 fn define_store() -> OpDefinition {
-    OpDefinition::new(StoreOp::NAME)
-        .operands(2..)
-        .property(NONTEMPORAL)
-        .property(ALIGNMENT)
-        .effects(|m, op| smallvec![Effect::Write(op.operand(m, 1))])
+    memory::define_store(StoreOp::NAME)
         .verify(|m, op| verify_access(m, &op.operands(m)[1..], op.operand(m, 0)))
         .with(Syntax::format(
             "vector, base, indices*: index",
