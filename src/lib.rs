@@ -56,6 +56,8 @@ pub mod check;
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod dialect;
+#[cfg(feature = "embed")]
+pub mod embed;
 pub mod generate;
 pub mod interp;
 pub mod ir;
@@ -81,12 +83,10 @@ pub fn parse(text: &str) -> Result<Module, Diagnostic> {
     Source::new("<string>", text).parse(&Context::default())
 }
 
-/// Reads, parses and verifies a file, which the locations and errors name.
+/// Reads, parses and verifies a file, which the locations and errors name. For another [`Context`],
+/// use [`text::SourceFile`].
 pub fn parse_file(path: impl AsRef<Path>) -> Result<Module, Diagnostic> {
-    let name = path.as_ref().to_string_lossy();
-    let text = std::fs::read_to_string(&path)
-        .map_err(|error| Diagnostic::of_file(&name, error.to_string()))?;
-    Source::new(&name, &text).parse(&Context::default())
+    text::SourceFile::read(path)?.source().parse(&Context::default())
 }
 
 impl Context {

@@ -25,6 +25,7 @@ pub struct ShellCommand {
 
 /// Why a [`ShellCommand`] gave no output.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum CommandError {
     /// The shell could not be started, or its output not read.
     #[error("could not be run: {0}")]

@@ -5,35 +5,24 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use super::Failure;
-use crate::text::{Diagnostic, Source};
+use crate::text::{Diagnostic, Source, SourceFile};
 
 fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-fn file_error(path: &Path, verb: &str, error: io::Error) -> Failure {
-    let (file, message) = (path.display().to_string(), format!("cannot {verb} the file: {error}"));
-    Diagnostic { file, line: 0, column: 0, message, source_line: String::new() }.into()
-}
-
 /// The text of an input.
-pub(super) struct Input {
-    name: String,
-    text: String,
-}
+pub(super) struct Input(SourceFile);
 
 impl Input {
     pub(super) fn read(path: &Path) -> Result<Self, Failure> {
-        let (name, text) = match is_standard(path) {
-            true => (Path::new("<stdin>"), io::read_to_string(io::stdin())),
-            false => (path, fs::read_to_string(path)),
-        };
-        let text = text.map_err(|error| file_error(name, "read", error))?;
-        Ok(Self { name: name.display().to_string(), text })
+        let file =
+            if is_standard(path) { SourceFile::read_stdin() } else { SourceFile::read(path) };
+        Ok(Self(file.map_err(Diagnostic::from)?))
     }
 
     pub(super) fn source(&self) -> Source<'_> {
-        Source::new(&self.name, &self.text)
+        self.0.source()
     }
 }
 
@@ -51,7 +40,10 @@ pub(super) fn write_output<T>(
     if is_standard(path) {
         return buffered(&mut io::stdout().lock());
     }
-    let failed = |error| file_error(path, "write", error);
+    let failed = |error: io::Error| {
+        let message = format!("cannot write the file: {error}");
+        Failure::from(Diagnostic::of_file(&path.display().to_string(), message))
+    };
     let existing = fs::metadata(path).ok();
     if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
         // A device or a pipe cannot be replaced.
@@ -61,7 +53,11 @@ pub(super) fn write_output<T>(
     let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(failed)?;
     let folder = target.parent().unwrap_or(&target);
     let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path));
-    let mut draft = draft.map_err(|error| failed(error.kind().into()))?;
+    // The error's own text names the draft.
+    let mut draft = draft.map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => failed(io::Error::other("its folder does not exist")),
+        kind => failed(kind.into()),
+    })?;
     if let Some(existing) = existing {
         draft.as_file().set_permissions(existing.permissions()).map_err(failed)?;
     }

@@ -24,6 +24,7 @@ mod random_passes;
 mod reduce;
 mod run;
 mod subject;
+mod suggest;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -102,17 +103,21 @@ pub fn run(
     let registered = Registered { context, passes, program };
     // Start-up time counts, so only the subcommand that is named gets defined.
     let named = SUBCOMMANDS.iter().find(|it| arguments.get(1).is_some_and(|name| name == it.name));
-    let command = command(registered, named.map_or(SUBCOMMANDS, std::slice::from_ref));
-    if let Some(subcommand) = named.filter(|named| named.takes_passes)
-        && let Some(definition) = command.find_subcommand(subcommand.name)
-    {
+    let mut command = command(registered, named.map_or(SUBCOMMANDS, std::slice::from_ref));
+    let with_passes = named.filter(|named| named.takes_passes).map(|named| named.name);
+    if let Some(definition) = with_passes.and_then(|name| command.find_subcommand(name)) {
         pass_flags::double_dashes(definition, &mut arguments[2..]);
     }
-    let matches = match command.try_get_matches_from(arguments) {
+    let matches = match command.try_get_matches_from_mut(arguments) {
         Ok(matches) => matches,
+        Err(help) if !help.use_stderr() => {
+            _ = help.print();
+            return Status::Fine;
+        }
         Err(error) => {
-            _ = error.print();
-            return if error.use_stderr() { Status::BadInput } else { Status::Fine };
+            let definition = with_passes.and_then(|name| command.find_subcommand(name));
+            let better = definition.and_then(|it| pass_flags::explain(&error, it, passes));
+            return better.unwrap_or_else(|| error.into()).report();
         }
     };
     let Some((subcommand, (_, matches))) = named.zip(matches.subcommand()) else {
@@ -131,7 +136,8 @@ fn command(registered: Registered<'_>, subcommands: &[Subcommand]) -> Command {
         .version(env!("CARGO_PKG_VERSION"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .after_help(
-            "Exit status: 0 fine, 1 a difference or finding, 2 bad input or usage, 3 inconclusive.",
+            "Example:\n  loopwright opt in.mlir --scf-for-loop-unroll=factor=2 --check\n\n\
+             Exit status: 0 fine, 1 a difference or finding, 2 bad input or usage, 3 inconclusive.",
         )
         .subcommand_required(true)
         .arg_required_else_help(true)

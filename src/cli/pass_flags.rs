@@ -2,9 +2,10 @@
 
 use std::ffi::OsString;
 
+use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 
-use super::Failure;
+use super::{Failure, suggest};
 use crate::transform::{OptionInfo, Pass, Passes, Pipeline, PipelineError};
 
 const PIPELINE: &str = "pass-pipeline";
@@ -58,21 +59,33 @@ pub(super) fn pipeline(passes: &Passes, matches: &ArgMatches) -> Result<Pipeline
     });
     outcome.map(|()| pipeline).map_err(|error| {
         let meant = match &error {
-            PipelineError::UnknownPass(name) => closest(name, passes.iter().map(Pass::name)),
+            PipelineError::UnknownPass(name) => suggest::pass(name, passes),
             PipelineError::UnknownOption { option, known, .. } => {
-                closest(option, known.iter().copied())
+                Vec::from_iter(suggest::closest(option, known.iter().copied()))
             }
-            _ => None,
+            _ => Vec::new(),
         };
-        let tip = meant.map(|name| format!("\n\n  tip: did you mean '{name}'?"));
-        format!("{error}{}", tip.unwrap_or_default()).into()
+        format!("{error}{}", suggest::tip("", &meant)).into()
     })
 }
 
-fn closest<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let scored = names.map(|name| (strsim::jaro(typed, name), name));
-    let best = scored.filter(|&(score, _)| score > 0.7).max_by(|a, b| a.0.total_cmp(&b.0));
-    best.map(|(_, name)| name)
+/// A better message than the parser's, for an argument that seems meant as a pass or its options.
+pub(super) fn explain(error: &clap::Error, command: &Command, passes: &Passes) -> Option<Failure> {
+    let typed = error.get(ContextKind::InvalidArg)?.to_string();
+    let tip = match typed.strip_prefix("--") {
+        _ if error.kind() != ErrorKind::UnknownArgument => return None,
+        Some(name) => {
+            let flags = command.get_arguments().filter_map(Arg::get_long);
+            let meant = suggest::closest(name, flags).map(|flag| vec![flag]);
+            let meant = meant.unwrap_or_else(|| suggest::pass(name, passes));
+            Some(suggest::tip("--", &meant)).filter(|tip| !tip.is_empty())?
+        }
+        None if typed.contains('=') => {
+            format!("\n\n  tip: a pass takes its options as --PASS='{typed}'")
+        }
+        None => return None,
+    };
+    Some(format!("unexpected argument '{typed}'{tip}").into())
 }
 
 /// Respells `-flag` as `--flag`, for the long flags of `command` and for mistyped ones.
@@ -90,7 +103,10 @@ pub(super) fn double_dashes(command: &Command, arguments: &mut [OsString]) {
             && flag.is_some_and(|flag| {
                 flag.get_action().takes_values() && !flag.is_require_equals_set()
             });
-        if !text.starts_with('-') && name.len() > 1 && (flag.is_some() || letter.is_none()) {
+        // `-j4` and `-oout.mlir` are short flags with a value, but `-outline` is not.
+        let is_word = name.chars().all(|c| c.is_ascii_alphabetic() || c == '-');
+        let is_long = flag.is_some() || letter.is_none() || is_word;
+        if !text.starts_with('-') && name.len() > 1 && is_long {
             *argument = format!("--{text}").into();
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::code::{Callee, Code, Ports};
 use super::control::has_body;
 use super::machine::{Pause, SMALL, execute};
-use super::state::State;
+use super::state::{Interrupt, State};
 use super::unknown::callee_name;
 use super::window::{Object, Window};
 use super::{
@@ -21,6 +21,7 @@ pub struct Interpreter<'m> {
     pub limits: Limits,
     /// Varies what events and other unknown things give. Two runs agree on those if their seeds do.
     pub seed: u64,
+    interrupt: Option<Interrupt>,
     translator: Translator<'m>,
     /// By the functions' numbers.
     codes: Vec<Option<Code<'m>>>,
@@ -91,11 +92,18 @@ impl<'m> Interpreter<'m> {
         Self {
             limits: Limits::default(),
             seed: 0,
+            interrupt: None,
             translator,
             codes: Vec::new(),
             stack: Stack::default(),
             is_visited: Vec::new(),
         }
+    }
+
+    /// Makes each run call `is_wanted` every few thousand steps, and end with [`Limit::Interrupt`]
+    /// once that is true.
+    pub fn interrupt_if(&mut self, is_wanted: impl Fn() -> bool + Send + Sync + 'static) {
+        self.interrupt = Some(Arc::new(is_wanted));
     }
 
     /// The top-level symbol called `name`.
@@ -109,6 +117,9 @@ impl<'m> Interpreter<'m> {
     pub fn run(&mut self, entry: Op, arguments: &[Datum], memory: Memory) -> Run {
         let Translator { module, options, .. } = self.translator;
         let mut state = State::new(options, self.limits, self.seed, memory);
+        if let Some(interrupt) = &self.interrupt {
+            state.ration(interrupt.clone());
+        }
         if options.record_blocks {
             state.is_visited = std::mem::take(&mut self.is_visited);
             state.is_visited.resize(Block::slot_count(module), false);
@@ -127,7 +138,7 @@ impl<'m> Interpreter<'m> {
         state.globals.sort_unstable_by_key(|op, _| op.slot());
         Run {
             outcome,
-            steps: self.limits.fuel - state.fuel,
+            steps: self.limits.fuel - state.fuel_left(),
             element_steps: state.element_steps(),
             may_have_rounded: state.may_have_rounded,
             memory: state.memory,

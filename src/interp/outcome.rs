@@ -38,6 +38,7 @@ impl Fault {
 
 /// One of the [`Limits`](super::Limits).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum Limit {
     /// The steps that the fuel allows.
     #[error("steps")]
@@ -54,6 +55,9 @@ pub enum Limit {
     /// The bytes recorded.
     #[error("trace size")]
     Trace,
+    /// The caller's patience: see [`Interpreter::interrupt_if`](super::Interpreter::interrupt_if).
+    #[error("time")]
+    Interrupt,
 }
 
 /// A [`Fault`] and the op at which the run met it.

@@ -15,11 +15,19 @@ use crate::ir::{Block, Module, Op, Type};
 /// Watching one access takes about as long as handling this many elements.
 const WATCH_COST: usize = 12;
 
+/// The steps between two questions whether to stop.
+const RATION: u64 = 4096;
+
+pub(super) type Interrupt = std::sync::Arc<dyn Fn() -> bool + Send + Sync>;
+
 pub(super) struct State {
     pub(super) options: Options,
     pub(super) limits: Limits,
     pub(super) seed: u64,
-    pub(super) fuel: u64,
+    /// The fuel at hand. More is in `reserve` if the run can be interrupted.
+    fuel: u64,
+    reserve: u64,
+    interrupt: Option<Interrupt>,
     /// How many more elements may be handled.
     elements: u64,
     /// Set for good once a register holds poison or accesses are watched. Until then the machine
@@ -57,6 +65,8 @@ impl State {
             limits,
             seed,
             fuel: limits.fuel,
+            reserve: 0,
+            interrupt: None,
             elements: limits.fuel.saturating_mul(limits.elements_per_step),
             is_careful: options.record_accesses,
             memory,
@@ -81,10 +91,30 @@ impl State {
     #[inline(always)]
     pub(super) fn pay(&mut self, steps: u32) -> Result<(), Fault> {
         if self.fuel < steps as u64 {
-            return Err(Fault::Limit(Limit::Fuel));
+            return self.refuel_and_pay(steps);
         }
         self.fuel -= steps as u64;
         Ok(())
+    }
+
+    #[cold]
+    fn refuel_and_pay(&mut self, steps: u32) -> Result<(), Fault> {
+        let left = self.fuel_left().checked_sub(steps.into()).ok_or(Limit::Fuel)?;
+        self.fuel = left.min(RATION);
+        self.reserve = left - self.fuel;
+        match self.interrupt.as_ref().is_some_and(|is_wanted| is_wanted()) {
+            true => Err(Limit::Interrupt.into()),
+            false => Ok(()),
+        }
+    }
+
+    pub(super) fn fuel_left(&self) -> u64 {
+        self.fuel + self.reserve
+    }
+
+    /// Hands out the fuel in rations, and asks `interrupt` before each.
+    pub(super) fn ration(&mut self, interrupt: Interrupt) {
+        (self.fuel, self.reserve, self.interrupt) = (0, self.fuel_left(), Some(interrupt));
     }
 
     #[inline]

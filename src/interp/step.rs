@@ -305,3 +305,9 @@ impl Results for Vec<Datum> {
         step.define(self.into_iter())
     }
 }
+
+impl std::fmt::Debug for Step<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Step").field("op", &self.op).finish_non_exhaustive()
+    }
+}

@@ -301,3 +301,9 @@ impl<'m> Translator<'m> {
         Ok(())
     }
 }
+
+impl std::fmt::Debug for Translator<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Translator").field("options", &self.options).finish_non_exhaustive()
+    }
+}

@@ -105,6 +105,7 @@ impl Property {
     }
 
     /// This property, with `text` as its value when absent.
+    #[must_use]
     pub const fn with_default(self, text: &'static str) -> Self {
         Self { default: Some(text), required: false, ..self }
     }

@@ -17,7 +17,7 @@ pub(super) enum Node {
 
 /// Something outside an op or block still refers to a value or block that it defines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct StillUsed {
+pub(crate) struct StillUsed {
     /// One of the ops that do.
     pub user: Op,
 }

@@ -42,7 +42,7 @@ pub use definition::{
     Effect, EffectList, FoldResult, Folded, OpDefinition, Property, Traits, Verdict,
 };
 pub use dominance::Dominance;
-pub use erase::StillUsed;
+pub(crate) use erase::StillUsed;
 pub use journal::Checkpoint;
 pub use listener::{Event, Listener, ListenerId};
 pub use location::{FileRange, Location, LocationKind};

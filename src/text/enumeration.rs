@@ -31,6 +31,7 @@ impl Enumeration {
     }
 
     /// These flags, with `word` standing for all of them, as `fast` does.
+    #[must_use]
     pub const fn with_all(self, word: &'static str) -> Self {
         Self { all: Some(word), ..self }
     }

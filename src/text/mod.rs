@@ -5,6 +5,7 @@
 
 mod diagnostic;
 mod enumeration;
+mod file;
 mod float;
 mod format;
 mod inherent;
@@ -15,6 +16,7 @@ mod syntax;
 
 pub use diagnostic::Diagnostic;
 pub use enumeration::Enumeration;
+pub use file::{ReadError, SourceFile};
 pub use parse::{Argument, Operand, Operands, Parsed, ParsedOp, Parser, SyntaxError};
 pub use print::{PrintOptions, Printer, RegionStyle, ValueNames};
 pub use source::Source;

@@ -33,9 +33,11 @@ impl<'a> Source<'a> {
     /// The parts between the lines that hold `// -----`. They keep their line numbers.
     pub fn split(&self) -> Vec<Self> {
         let mut parts = Vec::new();
-        let (mut start, mut end, mut first_line) = (0, 0, self.first_line);
-        for (line, next) in self.text.split_inclusive('\n').zip(self.first_line + 1..) {
+        let (mut start, mut end, mut first_line, mut next) =
+            (0, 0, self.first_line, self.first_line);
+        for line in self.text.split_inclusive(['\n', '\r']) {
             end += line.len();
+            next += u32::from(line.ends_with('\n'));
             if line.trim() == SPLIT_MARKER {
                 parts.push(Self { text: &self.text[start..end - line.len()], first_line, ..*self });
                 (start, first_line) = (end, next);

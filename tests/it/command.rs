@@ -59,6 +59,11 @@ fn a_mistake_gets_a_suggestion_and_status_2() {
         ("-canonicalise", "'--canonicalize'"),
         ("--explian", "'--explain'"),
         ("--pass-pipeline=canonicalise", "did you mean 'canonicalize'?"),
+        ("--pass-pipeline=dec", "did you mean 'dce'?"),
+        ("--unroll", "'--scf-for-loop-unroll' or '--scf-for-loop-unroll-and-jam'?"),
+        ("--tile", "'--scf-for-loop-tiling'"),
+        ("--licm", "did you mean '--loop-invariant-code-motion'?"),
+        ("-outline", "unexpected argument '--outline'"),
         ("--cse=onyl=hot", "did you mean 'only'?"),
         ("--canonicalize=max-iterations=many", "takes a whole number"),
         ("missing.mlir", "missing.mlir: error: cannot read the file"),
@@ -67,6 +72,22 @@ fn a_mistake_gets_a_suggestion_and_status_2() {
         assert_eq!((run.status, &*run.out), (2, ""));
         assert!(run.err.contains(tip) && !run.err.contains('\x1b'), "{}", run.err);
     }
+    let run = loopwright(&["opt", "-", "--scf-for-loop-unroll", "factor=2"], "");
+    assert!(run.err.contains("--PASS='factor=2'"), "{}", run.err);
+}
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved() {
+    let text = format!("// é\n{TEXT}// -----\n{TEXT}");
+    let read = |text: &str| loopwright(&["opt", "--split-input-file"], text).out;
+    assert_eq!(read(&text).matches("func.func @f").count(), 2);
+    let saved = [text.replace('\n', "\r\n"), text.replace('\n', "\r"), format!("\u{feff}{text}")];
+    saved.iter().for_each(|saved| assert_eq!(read(saved), read(&text), "{saved:?}"));
+
+    let utf16 = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&utf16, b"\xff\xfe/\0/\0").unwrap();
+    let run = loopwright(&["opt", utf16.path().to_str().unwrap()], "");
+    assert!(run.status == 2 && run.err.contains("error: the file is not UTF-8"), "{}", run.err);
 }
 
 #[test]
@@ -94,7 +115,9 @@ fn an_output_file_is_replaced_whole_or_not_at_all() {
     assert_eq!(fs::read_to_string(&path).unwrap().trim_end(), FOLDED.trim_end());
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
     let run = loopwright(&["opt", "-o", &format!("{name}.d/out.mlir")], TEXT);
-    assert!(run.status == 2 && run.err.contains("error: cannot write the file"));
+    assert!(
+        run.status == 2 && run.err.contains("cannot write the file: its folder does not exist")
+    );
 }
 
 #[cfg(unix)]
@@ -131,20 +154,6 @@ fn every_listed_pass_runs_without_options_and_is_completed() {
     assert!(flags.len() >= 3 && flags.iter().all(|flag| completions.contains(flag)));
     let arguments: Vec<_> = ["opt"].into_iter().chain(flags.iter().map(String::as_str)).collect();
     assert_eq!(loopwright(&arguments, TEXT).status, 0);
-}
-
-#[test]
-fn every_subcommand_shows_an_example() {
-    let help = loopwright(&["--help"], "").out;
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let listed = listed.take_while(|line| !line.is_empty()).filter(|line| !line.starts_with("   "));
-    let names: Vec<_> = listed.filter_map(|line| line.split_whitespace().next()).collect();
-    assert!(names.contains(&"opt"));
-    for name in names.into_iter().filter(|&name| name != "help") {
-        let run = loopwright(&[name, "--help"], "");
-        let (_, examples) = run.out.split_once("Example").unwrap_or_default();
-        assert!(run.status == 0 && examples.contains(&format!("loopwright {name}")), "{name}");
-    }
 }
 
 #[test]

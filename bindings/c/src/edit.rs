@@ -2,6 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
+use loopwright::embed::require_valid;
 use loopwright::ir::{InsertPoint, Module, OpState};
 use loopwright::rewrite::{EditError, Mapping};
 use loopwright::scf::{self, ForOp, InitUses, NewYieldsError};
@@ -62,7 +63,7 @@ pub struct LwOpState {
 /// Reads a type, such as `memref<?xf32>`.
 #[unsafe(no_mangle)]
 pub extern "C" fn lw_type_parse(module: LwModule, text: In<c_char>, ty: Out<LwType>) -> LwStatus {
-    give(ty, || module.edit(|m, _| Ok(module.wrap(m.parse_type(text.string()?)?))))
+    give(ty, || module.intern(|m| Ok(module.wrap(m.parse_type(text.string()?)?))))
 }
 
 /// Reads an attribute, such as `7 : i32`.
@@ -72,7 +73,7 @@ pub extern "C" fn lw_attribute_parse(
     text: In<c_char>,
     attribute: Out<LwAttribute>,
 ) -> LwStatus {
-    give(attribute, || module.edit(|m, _| Ok(module.wrap(m.parse_attribute(text.string()?)?))))
+    give(attribute, || module.intern(|m| Ok(module.wrap(m.parse_attribute(text.string()?)?))))
 }
 
 /// Inserts an op of any kind. Only `lw_module_verify` checks its types.
@@ -260,10 +261,10 @@ fn replace_loop(
     user_data: *mut c_void,
 ) -> Outcome<LwOp> {
     let (owner, callback) = (op.module, present(callback)?);
-    owner.edit(|r, lender| {
+    owner.edit(|r, cell| {
         let old = op.get(owner, r)?.downcast::<ForOp>(r);
         let old = old.ok_or_else(|| LwStatus::InvalidArgument.because("the op is no 'scf.for'"))?;
-        old.verify(r).map_err(|error| LwStatus::InvalidIr.at(r, error.location, error))?;
+        require_valid(r, *old)?;
         let (inits, mut failure) = (owner.get_all(r, inits)?, None);
         let new = scf::replace_nest_with_new_yields(r, &[old], &inits, uses, |b, arguments| {
             let point = LwInsertionPoint {
@@ -272,7 +273,7 @@ fn replace_loop(
             };
             let arguments: Vec<LwValue> = owner.wrap_all(arguments.to_vec());
             let mut yields: Vec<LwValue> = vec![owner.wrap_optional(None); arguments.len()];
-            let succeeded = lender.lend(b, || {
+            let succeeded = cell.lend(b, || {
                 callback(point, arguments.as_ptr(), yields.as_mut_ptr(), yields.len(), user_data)
             });
             let yields = if succeeded { owner.get_all(b, &yields) } else { Err(callback_failed()) };

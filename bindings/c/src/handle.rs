@@ -1,6 +1,7 @@
 //! The handles as C sees them: a module's number, and the bits of the crate's own handle.
 
 use loopwright::Rewriter;
+use loopwright::embed::AtRest;
 use loopwright::ir::{self, Module, RawHandle};
 
 use crate::registry::LwModule;
@@ -90,7 +91,7 @@ pub trait Handle: Copy {
         (!self.is_null()).then(|| self.get(owner, module)).transpose()
     }
 
-    fn read<T>(self, read: impl FnOnce(&Module, Self::Inner) -> T) -> Outcome<T> {
+    fn read<T>(self, read: impl FnOnce(&AtRest, Self::Inner) -> T) -> Outcome<T> {
         let owner = self.parts().0;
         owner.read(|module| Ok(read(module, self.get(owner, module)?)))
     }

@@ -46,7 +46,7 @@ pub extern "C" fn lw_location_file(
 ) -> LwStatus {
     let LwRange { start_line, start_column, end_line, end_column } = range;
     give(location, || {
-        module.edit(|m, _| {
+        module.intern(|m| {
             let range = FileRange {
                 file: m.identifier(filename.string()?),
                 start_line,
@@ -99,7 +99,7 @@ pub extern "C" fn lw_location_fused(
     location: Out<LwLocation>,
 ) -> LwStatus {
     give(location, || {
-        module.edit(|m, _| {
+        module.intern(|m| {
             let (locations, metadata) =
                 (module.get_all(m, parts.items(count)?)?.into(), metadata.get_optional(module, m)?);
             Ok(module.wrap(m.intern_location(LocationKind::Fused { locations, metadata })))

@@ -2,23 +2,20 @@
 
 use std::ffi::{c_char, c_void};
 
-use loopwright::text::PrintOptions;
+use loopwright::embed::{AtRest, ModuleCell};
+use loopwright::text::{PrintOptions, SourceFile};
 use loopwright::transform::{Passes, Pipeline};
 use loopwright::{Diagnostic, Module, Source};
 
 use crate::boundary::{In, LwTextCallback, Out, Sink, callback_failed};
 use crate::handle::{Handle, LwBlock, LwOp};
 use crate::registry::{LwModule, register};
-use crate::status::{LwStatus, Outcome, call, give};
+use crate::status::{LwStatus, call, give};
 
 /// Prints every op in generic form.
 pub const LW_PRINT_GENERIC: u32 = 1;
 /// Prints locations.
 pub const LW_PRINT_DEBUG_INFO: u32 = 2;
-
-pub fn require_valid(module: &Module) -> Outcome {
-    module.verify().map_err(|error| LwStatus::InvalidIr.at(module, error.location, error))
-}
 
 /// Makes an empty module.
 #[unsafe(no_mangle)]
@@ -42,17 +39,15 @@ pub extern "C" fn lw_module_parse(
 #[unsafe(no_mangle)]
 pub extern "C" fn lw_module_parse_file(path: In<c_char>, module: Out<LwModule>) -> LwStatus {
     give(module, || {
-        let path = path.string()?;
-        let text = std::fs::read_to_string(path)
-            .map_err(|error| Diagnostic::of_file(path, error.to_string()))?;
-        register(|context| Ok(Source::new(path, &text).parse(context)?))
+        let file = SourceFile::read(path.string()?).map_err(Diagnostic::from)?;
+        register(|context| Ok(file.source().parse(context)?))
     })
 }
 
 /// Makes a copy, which has handles of its own.
 #[unsafe(no_mangle)]
 pub extern "C" fn lw_module_clone(module: LwModule, copy: Out<LwModule>) -> LwStatus {
-    give(copy, || module.read(|module| Ok(module.clone())).map(LwModule::new))
+    give(copy, || module.read(|module| Ok(ModuleCell::copy_of(module))).map(LwModule::new))
 }
 
 /// Frees a module. Every handle into it is stale from now on.
@@ -64,7 +59,7 @@ pub extern "C" fn lw_module_destroy(module: LwModule) -> LwStatus {
 /// Fails with `LW_STATUS_INVALID_IR` and the first fault, unless the module is valid.
 #[unsafe(no_mangle)]
 pub extern "C" fn lw_module_verify(module: LwModule) -> LwStatus {
-    call(|| module.read(require_valid))
+    call(|| module.read(|module| Ok(module.valid().map(drop)?)))
 }
 
 /// The `builtin.module` op that holds everything else.
@@ -79,11 +74,8 @@ pub extern "C" fn lw_module_body(module: LwModule, block: Out<LwBlock>) -> LwSta
     give(block, || module.read(|m| Ok(module.wrap(m.body()))))
 }
 
-fn print_options(flags: u32) -> PrintOptions {
-    let mut options = PrintOptions::default();
-    (options.generic, options.debug_info) =
-        (flags & LW_PRINT_GENERIC != 0, flags & LW_PRINT_DEBUG_INFO != 0);
-    options
+fn flagged(module: &AtRest, flags: u32) -> PrintOptions {
+    module.print_options(flags & LW_PRINT_GENERIC != 0, flags & LW_PRINT_DEBUG_INFO != 0)
 }
 
 /// Prints the module. `flags` is a sum of `LW_PRINT_…`. The callback must not edit the module.
@@ -97,7 +89,7 @@ pub extern "C" fn lw_module_print(
     call(|| {
         let sink = Sink::new(callback, user_data)?;
         module.read(|module| {
-            module.write_to(sink, print_options(flags)).map_err(|_| callback_failed())
+            module.write_to(sink, flagged(module, flags)).map_err(|_| callback_failed())
         })
     })
 }
@@ -111,7 +103,7 @@ pub extern "C" fn lw_op_print(
     user_data: *mut c_void,
 ) -> LwStatus {
     crate::boundary::give_text(callback, user_data, || {
-        op.read(|m, op| op.display_with(m, print_options(flags)).to_string())
+        op.read(|m, op| op.display_with(m, flagged(m, flags)).to_string())
     })
 }
 
@@ -121,12 +113,12 @@ pub extern "C" fn lw_module_run_pipeline(module: LwModule, pipeline: In<c_char>)
     call(|| {
         let pipeline = Pipeline::parse(&Passes::default(), pipeline.string()?);
         let pipeline = pipeline.map_err(|error| LwStatus::InvalidArgument.because(error))?;
-        module.edit(|module, _| {
-            require_valid(module)?;
-            pipeline
-                .run(module)
-                .map(drop)
-                .map_err(|error| LwStatus::Refused.at(module, error.location, error))
+        module.exclusively(|cell| {
+            cell.read()?.valid()?;
+            module.edit(|module, _| match pipeline.run(module) {
+                Ok(_) => Ok(()),
+                Err(error) => Err(LwStatus::Refused.at(module, error.location, error)),
+            })
         })
     })
 }

@@ -28,7 +28,7 @@ pub extern "C" fn lw_op_walk(
     user_data: *mut c_void,
 ) -> LwStatus {
     call(|| {
-        root.module.exclusively(|| {
+        root.module.exclusively(|_| {
             let visit = present(callback)?;
             let ops: Vec<LwOp> = root.read(|m, op| match post_order {
                 true => root.module.wrap_all(op.walk_post_order(m)),

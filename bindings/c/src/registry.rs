@@ -2,30 +2,26 @@
 //!
 //! A handle holds such a number rather than a pointer, so no handle can dangle.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use loopwright::embed::{AtRest, ModuleCell, SharedModule};
 use loopwright::{Context, Module, Rewriter};
-use parking_lot::{Mutex, ReentrantMutex, RwLock};
+use parking_lot::{Mutex, RwLock};
 
 use crate::status::{LwStatus, Outcome};
 
-/// A call holds the lock throughout. An edit takes the module out of the cell, and puts it back
-/// while it calls C, which then finds it there with the open transaction.
-type Slot = ReentrantMutex<RefCell<Option<Box<Module>>>>;
-
-static MODULES: RwLock<BTreeMap<u64, Arc<Slot>>> = RwLock::new(BTreeMap::new());
+static MODULES: RwLock<BTreeMap<u64, Arc<SharedModule>>> = RwLock::new(BTreeMap::new());
 
 /// Dropped with the last module, so that a leak checker finds nothing left.
 static CONTEXT: Mutex<Option<Context>> = Mutex::new(None);
 
-/// A new module that `make` builds with the built-in dialects.
+/// A new module, which `make` builds and verifies with the built-in dialects.
 pub fn register(make: impl FnOnce(&Context) -> Outcome<Module>) -> Outcome<LwModule> {
     let shared = CONTEXT.lock().clone();
     let context = shared.unwrap_or_else(Context::built_in);
-    let module = LwModule::new(make(&context)?);
+    let module = LwModule::new(ModuleCell::parsed(make(&context)?));
     CONTEXT.lock().get_or_insert(context);
     Ok(module)
 }
@@ -39,15 +35,14 @@ pub struct LwModule {
 }
 
 impl LwModule {
-    pub fn new(module: Module) -> Self {
+    pub fn new(module: ModuleCell) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         let id = NEXT.fetch_add(1, Ordering::Relaxed);
-        let slot = Arc::new(Slot::new(RefCell::new(Some(Box::new(module)))));
-        MODULES.write().insert(id, slot);
+        MODULES.write().insert(id, Arc::new(SharedModule::new(module)));
         Self { id }
     }
 
-    fn slot(self) -> Outcome<Arc<Slot>> {
+    fn slot(self) -> Outcome<Arc<SharedModule>> {
         if self.id == 0 {
             return Err(LwStatus::InvalidArgument.because("a handle is null"));
         }
@@ -66,53 +61,28 @@ impl LwModule {
         Ok(())
     }
 
-    pub fn read<T>(self, read: impl FnOnce(&Module) -> Outcome<T>) -> Outcome<T> {
-        let slot = self.slot()?;
-        let cell = slot.lock();
-        let module = cell.borrow();
-        read(module.as_ref().expect("the module is in its cell whenever C runs"))
+    pub fn read<T>(self, read: impl FnOnce(&AtRest) -> Outcome<T>) -> Outcome<T> {
+        self.exclusively(|cell| read(&*cell.read()?))
     }
 
-    /// Runs `edits` in a transaction, which a failure rolls back. They call C through the `Lender`.
+    /// Lets `work` intern something in the module.
+    pub fn intern<T>(self, work: impl FnOnce(&mut Module) -> Outcome<T>) -> Outcome<T> {
+        self.exclusively(|cell| cell.intern(work)?)
+    }
+
+    /// Runs `edits` in a transaction, which a failure rolls back. To call C, they lend the module to
+    /// the cell.
     pub fn edit<T>(
         self,
-        edits: impl FnOnce(&mut Rewriter<'_>, Lender<'_>) -> Outcome<T>,
+        edits: impl FnOnce(&mut Rewriter<'_>, &ModuleCell) -> Outcome<T>,
     ) -> Outcome<T> {
-        /// Puts the module back, also on a panic.
-        struct Taken<'a>(&'a RefCell<Option<Box<Module>>>, Option<Box<Module>>);
-        impl Drop for Taken<'_> {
-            fn drop(&mut self) {
-                self.0.replace(self.1.take());
-            }
-        }
-
-        let slot = self.slot()?;
-        let cell = slot.lock();
-        let module = cell.try_borrow_mut().ok().and_then(|mut cell| cell.take());
-        let module = module.ok_or_else(|| {
-            LwStatus::Refused.because("a module cannot be edited while it is printed")
-        })?;
-        let mut taken = Taken(&cell, None);
-        Rewriter::new(taken.1.insert(module)).transaction(|rewriter| edits(rewriter, Lender(&cell)))
+        self.exclusively(|cell| {
+            cell.edit(|module| Rewriter::new(module).transaction(|rewriter| edits(rewriter, cell)))?
+        })
     }
 
     /// Keeps other threads from the module while `work` runs.
-    pub fn exclusively<T>(self, work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
-        let slot = self.slot()?;
-        let _turn = slot.lock();
-        work()
-    }
-}
-
-/// Lends a module that is being edited to a callback.
-pub struct Lender<'a>(&'a RefCell<Option<Box<Module>>>);
-
-impl Lender<'_> {
-    pub fn lend<T>(&self, module: &mut Module, callback: impl FnOnce() -> T) -> T {
-        let stand_in = Module::new(module.context());
-        self.0.replace(Some(Box::new(std::mem::replace(module, stand_in))));
-        let outcome = callback();
-        *module = *self.0.take().expect("every call puts the module back");
-        outcome
+    pub fn exclusively<T>(self, work: impl FnOnce(&ModuleCell) -> Outcome<T>) -> Outcome<T> {
+        work(&self.slot()?.lock())
     }
 }

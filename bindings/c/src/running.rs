@@ -7,7 +7,6 @@ use loopwright::func::{find_entry, read_arguments, show_results};
 use loopwright::interp::{Fault, Interpreter, Memory, Options};
 
 use crate::boundary::{In, LwTextCallback, give_text};
-use crate::module::require_valid;
 use crate::registry::LwModule;
 use crate::status::{LwStatus, Outcome, call};
 
@@ -27,7 +26,7 @@ pub extern "C" fn lw_module_run(
 ) -> LwStatus {
     give_text(callback, user_data, || {
         module.read(|m| {
-            require_valid(m)?;
+            let m = m.valid()?;
             let entry = find_entry(m, entry.optional()?)
                 .map_err(|error| LwStatus::InvalidArgument.because(error))?;
             let texts =
@@ -53,10 +52,9 @@ pub extern "C" fn lw_module_run(
 pub extern "C" fn lw_check(before: LwModule, after: LwModule) -> LwStatus {
     call(|| {
         // A copy, so that no thread waits for one module while it holds another.
-        let before = before.read(|m| require_valid(m).map(|()| m.clone()))?;
+        let before = before.read(|m| Ok(m.valid()?.clone()))?;
         after.read(|after| {
-            require_valid(after)?;
-            loopwright::check(&before, after).map_err(|error| match error {
+            loopwright::check(&before, after.valid()?).map_err(|error| match error {
                 CheckError::Differs(_) => LwStatus::Counterexample.because(error),
                 CheckError::Inconclusive(_) => LwStatus::Inconclusive.because(error),
             })

@@ -5,6 +5,7 @@ use std::ffi::{CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use loopwright::Diagnostic;
+use loopwright::embed::{Busy, diagnose};
 use loopwright::ir::{Location, Module};
 use loopwright::rewrite::EditError;
 
@@ -49,11 +50,7 @@ impl LwStatus {
 
     /// A failure at `location`.
     pub fn at(self, module: &Module, location: Location, message: impl ToString) -> Failure {
-        self.because(loopwright::Source::new("<module>", "").diagnose(
-            module,
-            location,
-            message.to_string(),
-        ))
+        self.because(diagnose(module, location, message))
     }
 }
 
@@ -61,6 +58,12 @@ impl From<EditError> for Failure {
     fn from(error: EditError) -> Self {
         let is_stale = error == EditError::Stale;
         if is_stale { LwStatus::StaleHandle } else { LwStatus::Refused }.because(error)
+    }
+}
+
+impl From<Busy> for Failure {
+    fn from(error: Busy) -> Self {
+        LwStatus::Refused.because(error)
     }
 }
 

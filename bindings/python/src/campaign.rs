@@ -10,9 +10,9 @@ use loopwright::generate::Options;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::checking::CheckOptions;
 use crate::context::Context;
 use crate::module::{Module, pipeline};
-use crate::running::CheckOptions;
 
 fn options(size: Option<usize>, loop_attribute: Option<String>, context: &Context) -> Options {
     let mut options = Options::default();
@@ -88,7 +88,7 @@ fn python_subject(transform: Py<PyAny>, context: Context) -> Subject<'static> {
         let module = Module::new(std::mem::take(program), context.clone());
         let outcome = Python::attach(|py| {
             let outcome = transform.call1(py, (module.clone(),));
-            let copy = outcome.and_then(|_| module.0.read(py, |module| Ok(module.clone())));
+            let copy = outcome.and_then(|_| module.0.read(py, |module| Ok((**module).clone())));
             copy.map_err(|error| error.to_string())
         });
         *program = outcome.unwrap_or_else(|message| panic!("{message}"));

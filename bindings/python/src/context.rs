@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
-use loopwright::Source;
+use loopwright::text::SourceFile;
 use parking_lot::Mutex;
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
@@ -113,8 +113,8 @@ impl Context {
 
     /// Reads declarations of ops from a TOML file. They hold for the modules made from now on.
     fn load_ops(&self, path: PathBuf) -> PyResult<()> {
-        let (name, text) = (path.to_string_lossy(), std::fs::read_to_string(&path)?);
-        loopwright::check::declare_ops(&mut self.0.lock().ops, Source::new(&name, &text))
+        let file = SourceFile::read(path).map_err(std::io::Error::from)?;
+        loopwright::check::declare_ops(&mut self.0.lock().ops, file.source())
             .map_err(errors::diagnostic)
     }
 

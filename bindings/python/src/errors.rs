@@ -1,7 +1,8 @@
 //! The exceptions, which `loopwright.errors` defines, and what raises each.
 
 use loopwright::Diagnostic;
-use loopwright::ir::{Location, Module};
+use loopwright::embed::diagnose;
+use loopwright::ir::Module;
 use loopwright::rewrite;
 use loopwright::transform::{self, PassError};
 use pyo3::{PyErr, import_exception};
@@ -35,10 +36,5 @@ pub fn declined(reason: transform::Declined) -> PyErr {
 }
 
 pub fn pass(module: &Module, error: PassError) -> PyErr {
-    TransformError::new_err(located(module, error.location, error.message).to_string())
-}
-
-/// `message` at `location`, without the source line, which the module does not keep.
-pub fn located(module: &Module, location: Location, message: impl ToString) -> Diagnostic {
-    loopwright::Source::new("<module>", "").diagnose(module, location, message.to_string())
+    TransformError::new_err(diagnose(module, error.location, error.message).to_string())
 }

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use loopwright::embed::ModuleCell;
 use loopwright::interp::ScalarKind;
 use loopwright::ir::{self, AttributeKind, DYNAMIC, Module};
 use loopwright::rewrite::Importer;
@@ -40,7 +41,7 @@ interned!(Type by ty, Attribute by attribute, Location by location);
 
 /// A module for things that are made on their own.
 pub fn scratch() -> Arc<Shared> {
-    Shared::new(Module::default(), Context::or_current(None))
+    Shared::new(ModuleCell::new(Module::default()), Context::or_current(None))
 }
 
 impl<H: Interned> Owned<H> {
@@ -50,7 +51,7 @@ impl<H: Interned> Owned<H> {
         shared: &Arc<Shared>,
         make: impl FnOnce(&mut Module) -> PyResult<H>,
     ) -> PyResult<Self> {
-        Ok(shared.own(shared.update(py, make)?))
+        Ok(shared.own(shared.intern(py, make)?))
     }
 
     /// The same thing in the module `target`.
@@ -62,7 +63,7 @@ impl<H: Interned> Owned<H> {
         let mut ferry = Module::default();
         let aboard =
             self.view(py, |source, handle| handle.import(&mut Importer::new(source), &mut ferry))?;
-        target.update(py, |target| Ok(aboard.import(&mut Importer::new(&ferry), target)))
+        target.intern(py, |target| Ok(aboard.import(&mut Importer::new(&ferry), target)))
     }
 
     pub fn text(&self, py: Python<'_>) -> PyResult<String> {
@@ -177,7 +178,7 @@ impl Attribute {
             .ok_or_else(|| PyValueError::new_err("the value is nested too deeply"))?;
         let inner = |item: Bound<'_, PyAny>| Self::convert_within(&item, target, depth);
         let intern = |make: &dyn Fn(&mut Module) -> ir::Attribute| {
-            target.update(py, |module| Ok(make(module)))
+            target.intern(py, |module| Ok(make(module)))
         };
         if let Ok(attribute) = value.extract::<Self>() {
             attribute.0.carry(py, target)
@@ -224,8 +225,8 @@ impl Attribute {
         target: &Arc<Shared>,
     ) -> PyResult<ir::Attribute> {
         let kind = target.read(value.py(), |module| Ok(ScalarKind::of(module, ty)))?;
-        let bits = crate::running::bits(value, kind)?;
-        target.update(value.py(), |module| match ty.shape(module) {
+        let bits = crate::datum::bits(value, kind)?;
+        target.intern(value.py(), |module| match ty.shape(module) {
             None if ty.element(module).is_none() => Ok(module.scalar_attr(ty, bits)),
             Some(shape) if !shape.contains(&DYNAMIC) && !ty.is_memref(module) => {
                 Ok(module.dense_attr(ty, &[bits]))
@@ -267,7 +268,7 @@ interned_methods! {
         #[getter]
         fn value<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
             self.0.view(py, |module, attribute| {
-                let number = |ty: ir::Type, bits| crate::running::number(py, module, ty, bits);
+                let number = |ty: ir::Type, bits| crate::datum::number(py, module, ty, bits);
                 let is_plain = |ty: ir::Type| ScalarKind::of(module, ty) != ScalarKind::Token;
                 if let Some(text) = attribute.as_str(module).or(attribute.as_symbol(module)) {
                     return text.into_bound_py_any(py);

@@ -6,7 +6,9 @@
 mod block;
 mod builder;
 mod campaign;
+mod checking;
 mod context;
+mod datum;
 mod errors;
 mod interned;
 mod location;
@@ -27,13 +29,14 @@ mod _native {
         block::{Block, Region},
         builder::InsertionPoint,
         campaign::{fuzz, generate, reduce},
+        checking::compare,
         context::{Context, ThreadPool},
         interned::{Attribute, Type},
         location::Location,
         module::{Module, list_passes, main},
         operation::{OpAttributeMap, OpOperandList, Operation, Walk},
         rewrite::{Subscription, apply_patterns, clone_with_new_yields, replace_nest},
-        running::{compare, run, signature},
+        running::{run, signature},
         transform::transform,
         value::{OpOperand, Value},
     };

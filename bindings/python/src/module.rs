@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
-use loopwright::text::PrintOptions;
+use loopwright::embed::ModuleCell;
+use loopwright::text::SourceFile;
 use loopwright::transform::{PassReport, Passes, Pipeline};
 use loopwright::{Diagnostic, Source};
 use pyo3::exceptions::PyValueError;
@@ -37,13 +38,6 @@ pub fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
     py.detach(|| loopwright::cli::run(&loopwright::Context::default(), &PASSES, arguments) as u8)
 }
 
-/// Raises the first fault of an invalid module. Only the printer accepts such a module.
-pub fn require_valid(module: &loopwright::Module) -> PyResult<()> {
-    module
-        .verify()
-        .map_err(|error| errors::diagnostic(errors::located(module, error.location, error)))
-}
-
 /// A program. Its ops, blocks and values keep it alive.
 #[pyclass(frozen, from_py_object, module = "loopwright")]
 #[derive(Clone)]
@@ -51,7 +45,7 @@ pub struct Module(pub Arc<Shared>);
 
 impl Module {
     pub fn new(module: loopwright::Module, context: Context) -> Self {
-        Self(Shared::new(module, context))
+        Self(Shared::new(ModuleCell::new(module), context))
     }
 
     fn read(
@@ -62,12 +56,12 @@ impl Module {
     ) -> PyResult<Self> {
         let context = Context::or_current(context);
         let module = py.detach(|| parse(&context.ops()))?.map_err(errors::diagnostic)?;
-        Ok(Self::new(module, context))
+        Ok(Self(Shared::new(ModuleCell::parsed(module), context)))
     }
 
     /// A copy that is known to be valid, and that no lock guards.
     pub fn snapshot(&self, py: Python<'_>) -> PyResult<loopwright::Module> {
-        self.0.read_detached(py, |module| require_valid(module).map(|()| module.clone()))
+        self.0.read_valid(py, |module| Ok(py.detach(|| module.clone())))
     }
 }
 
@@ -88,11 +82,7 @@ impl Module {
     #[pyo3(signature = (path, context=None))]
     fn parse_file(py: Python<'_>, path: PathBuf, context: Option<Context>) -> PyResult<Self> {
         Self::read(py, context, |ops| {
-            let name = path.to_string_lossy();
-            let named = |error: std::io::Error| {
-                std::io::Error::new(error.kind(), format!("{name}: {error}"))
-            };
-            Ok(Source::new(&name, &std::fs::read_to_string(&path).map_err(named)?).parse(ops))
+            Ok(SourceFile::read(path).map_err(std::io::Error::from)?.source().parse(ops))
         })
     }
 
@@ -125,12 +115,13 @@ impl Module {
     /// A copy, with handles of its own and without listeners.
     #[pyo3(name = "clone")]
     fn copy(&self, py: Python<'_>) -> PyResult<Self> {
-        Ok(Self::new(self.0.read_detached(py, |module| Ok(module.clone()))?, self.context()))
+        let copy = self.0.read(py, |module| Ok(py.detach(|| ModuleCell::copy_of(module))))?;
+        Ok(Self(Shared::new(copy, self.context())))
     }
 
     /// Returns `True`, or raises `MLIRError` with the first fault.
     fn verify(&self, py: Python<'_>) -> PyResult<bool> {
-        self.0.read_detached(py, require_valid).map(|()| true)
+        self.0.read_valid(py, |_| Ok(true))
     }
 
     /// `Operation.walk` of the whole module.
@@ -152,8 +143,7 @@ impl Module {
         print_generic_op_form: bool,
         enable_debug_info: bool,
     ) -> PyResult<String> {
-        let options = print_options(print_generic_op_form, enable_debug_info);
-        self.0.read_detached(py, |module| Ok(module.display(options).to_string()))
+        self.operation(py)?.get_asm(py, print_generic_op_form, enable_debug_info)
     }
 
     /// Runs passes, such as `"cse,scf-for-loop-unroll{factor=2}"`, and returns a `PassReport` for
@@ -164,10 +154,9 @@ impl Module {
         pipeline: &str,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
         let (pipeline, pool) = (self::pipeline(pipeline)?, self.0.context.pool());
-        let reports = self.0.edit(py, |rewriter| {
+        let reports = self.0.edit_valid(py, |rewriter| {
             let module: &mut loopwright::Module = rewriter;
             py.detach(|| {
-                require_valid(module)?;
                 let reports = match pool {
                     Some(pool) => pipeline.run_parallel(module, &*pool.0),
                     None => pipeline.run(module),
@@ -225,10 +214,4 @@ impl Module {
     fn __reduce__<'py>(slf: Bound<'py, Self>) -> PyResult<(Bound<'py, PyAny>, (String,))> {
         Ok((slf.get_type().getattr("parse")?, (slf.get().get_asm(slf.py(), false, true)?,)))
     }
-}
-
-pub fn print_options(generic: bool, debug_info: bool) -> PrintOptions {
-    let mut options = PrintOptions::default();
-    (options.generic, options.debug_info) = (generic, debug_info);
-    options
 }

@@ -13,7 +13,7 @@ use crate::builder::InsertionPoint;
 use crate::errors;
 use crate::interned::Attribute;
 use crate::location::Location;
-use crate::module::{Module, print_options};
+use crate::module::Module;
 use crate::shared::{Owned, position, wraps};
 use crate::value::Value;
 
@@ -255,14 +255,16 @@ impl Operation {
 
     /// The text, in custom or generic form, with or without locations.
     #[pyo3(signature = (*, print_generic_op_form=false, enable_debug_info=false))]
-    fn get_asm(
+    pub fn get_asm(
         &self,
         py: Python<'_>,
         print_generic_op_form: bool,
         enable_debug_info: bool,
     ) -> PyResult<String> {
-        let options = print_options(print_generic_op_form, enable_debug_info);
-        self.0.read(py, |module, op| py.detach(|| op.display_with(module, options).to_string()))
+        self.0.read(py, |module, op| {
+            let options = module.print_options(print_generic_op_form, enable_debug_info);
+            py.detach(|| op.display_with(module, options).to_string())
+        })
     }
 
     fn __str__(&self, py: Python<'_>) -> PyResult<String> {

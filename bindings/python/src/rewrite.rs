@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
+use loopwright::embed::diagnose;
 use loopwright::ir::{self, Event, Listener, ListenerId};
 use loopwright::rewrite::{Greedy, Pattern, PatternError, Patterns, Rewriter};
 use loopwright::scf::{self, ForOp, InitUses, NewYieldsError, OldResults};
@@ -13,7 +14,6 @@ use pyo3::types::PyTuple;
 use crate::block::Block;
 use crate::builder::InsertionPoint;
 use crate::errors;
-use crate::module::require_valid;
 use crate::operation::Operation;
 use crate::shared::Shared;
 use crate::transform::valid_view;
@@ -124,14 +124,14 @@ pub fn apply_patterns(
         .with_benefit(benefit)
     };
     let patterns: Patterns = patterns.into_iter().map(convert).collect();
-    scope.0.edit(py, |rewriter, scope| {
-        require_valid(rewriter)?;
+    scope.0.shared.edit_valid(py, |rewriter| {
+        let scope = scope.0.shared.live(rewriter, &scope.0)?;
         let driver =
             if fold { Greedy::new(&patterns) } else { Greedy::new(&patterns).without_folding() };
         let mut driver = max_rewrites.into_iter().fold(driver, Greedy::with_max_rewrites);
         driver.apply(rewriter, scope).map_err(|error| {
             errors::TransformError::new_err(
-                errors::located(rewriter, error.location(), &error).to_string(),
+                diagnose(rewriter, error.location(), &error).to_string(),
             )
         })
     })

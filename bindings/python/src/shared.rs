@@ -1,18 +1,13 @@
 //! A module that Python objects share, and the handles into it.
-//!
-//! A call holds the module's lock from start to end, so calls from several threads take turns. An
-//! edit takes the module out of its slot, and puts it back while it calls Python: the lock is
-//! reentrant, so a callback finds the module there, with the listeners and the open transaction.
 
-use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
-use std::mem::swap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use loopwright::embed::{AtRest, Busy, ModuleCell, SharedModule};
 use loopwright::ir::Handle;
 use loopwright::{Module, Rewriter};
-use parking_lot::{Mutex, ReentrantMutex, ReentrantMutexGuard};
+use parking_lot::{Mutex, ReentrantMutexGuard};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
@@ -20,10 +15,8 @@ use pyo3::sync::MutexExt;
 use crate::context::Context;
 use crate::errors;
 
-type Slot = RefCell<Option<Box<Module>>>;
-
 pub struct Shared {
-    slot: ReentrantMutex<Slot>,
+    module: SharedModule,
     pub context: Context,
     /// How many listeners are being told of an edit, during which there may be no other.
     pub notifying: AtomicUsize,
@@ -31,61 +24,46 @@ pub struct Shared {
     raised: Mutex<Option<PyErr>>,
 }
 
-/// Puts a module back into its slot, also on a panic.
-struct Taken<'a>(ReentrantMutexGuard<'a, Slot>, Option<Box<Module>>);
-
-impl Drop for Taken<'_> {
-    fn drop(&mut self) {
-        self.0.replace(self.1.take());
-    }
-}
-
-/// Only a finalizer, run in the midst of a call, can meet this.
-fn busy() -> PyErr {
-    PyRuntimeError::new_err("the module is in use by a call on this thread")
+/// Only a finalizer or a signal handler, run in the midst of a call, can meet this.
+fn busy(error: Busy) -> PyErr {
+    PyRuntimeError::new_err(error.to_string())
 }
 
 impl Shared {
-    pub fn new(module: Module, context: Context) -> Arc<Self> {
-        let slot = ReentrantMutex::new(RefCell::new(Some(Box::new(module))));
-        Arc::new(Self { slot, context, notifying: AtomicUsize::new(0), raised: Mutex::new(None) })
+    pub fn new(module: ModuleCell, context: Context) -> Arc<Self> {
+        let module = SharedModule::new(module);
+        Arc::new(Self { module, context, notifying: AtomicUsize::new(0), raised: Mutex::new(None) })
     }
 
     /// Keeps other threads from the module until the guard is dropped.
-    pub fn lock(&self, py: Python<'_>) -> ReentrantMutexGuard<'_, Slot> {
-        self.slot.lock_py_attached(py)
+    pub fn lock(&self, py: Python<'_>) -> ReentrantMutexGuard<'_, ModuleCell> {
+        self.module.lock_py_attached(py)
     }
 
     pub fn read<T>(
         &self,
         py: Python<'_>,
-        read: impl FnOnce(&Module) -> PyResult<T>,
+        read: impl FnOnce(&AtRest) -> PyResult<T>,
     ) -> PyResult<T> {
-        let slot = self.lock(py);
-        let module = slot.borrow();
-        read(module.as_ref().ok_or_else(busy)?)
+        read(&*self.lock(py).read().map_err(busy)?)
     }
 
-    /// [`read`](Self::read), while other Python threads run.
-    pub fn read_detached<T: Send>(
+    /// [`read`](Self::read), which first raises the first fault of an invalid module.
+    pub fn read_valid<T>(
         &self,
         py: Python<'_>,
-        read: impl FnOnce(&Module) -> PyResult<T> + Send,
+        read: impl FnOnce(&Module) -> PyResult<T>,
     ) -> PyResult<T> {
-        self.read(py, |module| py.detach(|| read(module)))
+        self.read(py, |module| read(py.detach(|| module.valid()).map_err(errors::diagnostic)?))
     }
 
-    /// Lets `work` have the module, to intern in it or to attach listeners.
-    pub fn update<T>(
+    /// Lets `work` intern something in the module.
+    pub fn intern<T>(
         &self,
         py: Python<'_>,
         work: impl FnOnce(&mut Module) -> PyResult<T>,
     ) -> PyResult<T> {
-        let slot = self.lock(py);
-        let module =
-            slot.try_borrow_mut().ok().and_then(|mut slot| slot.take()).ok_or_else(busy)?;
-        let mut taken = Taken(slot, None);
-        work(taken.1.insert(module))
+        self.lock(py).intern(work).map_err(busy)?
     }
 
     /// Runs `edits` in a transaction, which any exception rolls back.
@@ -94,21 +72,32 @@ impl Shared {
         py: Python<'_>,
         edits: impl FnOnce(&mut Rewriter<'_>) -> PyResult<T>,
     ) -> PyResult<T> {
-        self.update(py, |module| {
-            if self.notifying.load(Relaxed) > 0 {
-                return Err(errors::EditError::new_err(
-                    "a listener may read the module, but not edit it",
-                ));
-            }
-            let outer = self.raised.lock().take();
-            let outcome = Rewriter::new(module).transaction(|rewriter| {
+        let cell = self.lock(py);
+        if self.notifying.load(Relaxed) > 0 {
+            let message = "a listener may read the module, but not edit it";
+            return Err(errors::EditError::new_err(message));
+        }
+        let outer = self.raised.lock().take();
+        let outcome = cell.edit(|module| {
+            Rewriter::new(module).transaction(|rewriter| {
                 let outcome = edits(rewriter);
                 self.raised.lock().take().map_or(outcome, Err)
-            });
-            // What a listener raises during the rollback comes second, and is dropped.
-            let _second = std::mem::replace(&mut *self.raised.lock(), outer);
-            outcome
-        })
+            })
+        });
+        // What a listener raises during the rollback comes second, and is dropped.
+        let _second = std::mem::replace(&mut *self.raised.lock(), outer);
+        outcome.map_err(busy)?
+    }
+
+    /// [`edit`](Self::edit), which first raises the first fault of an invalid module.
+    pub fn edit_valid<T>(
+        &self,
+        py: Python<'_>,
+        edits: impl FnOnce(&mut Rewriter<'_>) -> PyResult<T>,
+    ) -> PyResult<T> {
+        let _turn = self.lock(py);
+        self.read_valid(py, |_| Ok(()))?;
+        self.edit(py, edits)
     }
 
     /// Calls Python from within [`edit`](Self::edit). An exception gives `None`, and ends that edit.
@@ -118,12 +107,7 @@ impl Shared {
         call: impl FnOnce(Python<'_>) -> PyResult<T>,
     ) -> Option<T> {
         Python::attach(|py| {
-            let slot = self.lock(py);
-            let mut lent = Box::new(Module::new(module.context()));
-            swap(module, &mut lent);
-            slot.replace(Some(lent));
-            let outcome = call(py);
-            swap(module, &mut slot.take().expect("every call puts the module back"));
+            let outcome = self.lock(py).lend(module, || call(py));
             outcome.map_err(|error| _ = self.raised.lock().get_or_insert(error)).ok()
         })
     }
@@ -189,7 +173,7 @@ impl<H: Copy> Owned<H> {
 }
 
 impl<H: Handle> Owned<H> {
-    pub fn read<T>(&self, py: Python<'_>, read: impl FnOnce(&Module, H) -> T) -> PyResult<T> {
+    pub fn read<T>(&self, py: Python<'_>, read: impl FnOnce(&AtRest, H) -> T) -> PyResult<T> {
         self.shared.read(py, |module| Ok(read(module, self.shared.live(module, self)?)))
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use loopwright::embed::require_valid;
 use loopwright::ir::{self, Op, OpView};
 use loopwright::rewrite::Rewriter;
 use loopwright::transform::{self as t, Declined, Legality, TileEdge};
@@ -23,9 +24,7 @@ pub fn valid_view<V: OpView>(module: &ir::Module, op: Op) -> PyResult<V> {
 }
 
 fn valid(module: &ir::Module, op: Op) -> PyResult<Op> {
-    op.verify(module)
-        .map(|()| op)
-        .map_err(|error| errors::diagnostic(errors::located(module, error.location, error)))
+    require_valid(module, op).map(|()| op).map_err(errors::diagnostic)
 }
 
 /// What a transformation takes besides its op. Each reads the fields that it needs.
@@ -47,6 +46,7 @@ pub struct Arguments {
 pub enum Made {
     Op(Option<Operation>),
     Block(Block),
+    Value(Value),
     Count(usize),
     List(Vec<Made>),
 }
@@ -124,6 +124,12 @@ impl Returned for ir::Block {
     }
 }
 
+impl Returned for ir::Value {
+    fn made(self, shared: &Arc<Shared>) -> Made {
+        Made::Value(shared.own(self).into())
+    }
+}
+
 impl Returned for usize {
     fn made(self, _: &Arc<Shared>) -> Made {
         Made::Count(self)
@@ -178,6 +184,7 @@ fn apply(
         ($call:expr) => { $call.map(|made| made.made(shared)).map_err(|reason| errors::declined(Declined::from(reason))) };
     }
     match name {
+        "build_trip_count" => call!(build_trip_count(view)),
         "canonicalize" => t::canonicalize(r, valid(r, op)?)
             .map(Made::Count)
             .map_err(|error| errors::pass(r, error)),

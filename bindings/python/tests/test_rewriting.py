@@ -195,6 +195,7 @@ CALLS = {
     "unroll_fully": ("first",),
     "peel_first": ("first",),
     "peel_last": ("carries",),
+    "build_trip_count": ("carries",),
     "normalize": ("nest",),
     "fold_range": ("carries",),
     "split": ("first", lambda ops: ops["carries"].operands[2]),

@@ -1,6 +1,7 @@
+import signal
 import subprocess
 import sys
-from pathlib import Path
+import threading
 
 import loopwright as lw
 import numpy as np
@@ -31,17 +32,6 @@ func.func @insert(%t: tensor<2x2xi8>, %x: i8) -> (tensor<2x2xi8>, tensor<2xi8>, 
 """
 
 
-def test_the_example_in_the_manual_runs(tmp_path):
-    manual = (Path(__file__).parents[3] / "docs/python.md").read_text(encoding="utf-8")
-    (tmp_path / "sum.mlir").write_text(SUM)
-    program = manual.split("```python\n")[1].split("```")[0]
-    done = subprocess.run(
-        [sys.executable, "-c", program], cwd=tmp_path, capture_output=True, check=False
-    )
-    assert done.stdout.split() == [b"[10]"]
-    assert b"StaleHandleError" in done.stderr.splitlines()[-1]
-
-
 def test_arrays_are_memrefs():
     module, events = lw.Module.parse(SCALE), []
     source, target = np.array([0.1, 2.0]), np.zeros(4, np.float32)
@@ -68,6 +58,70 @@ def test_arrays_are_tensors_and_poison_is_masked():
         module.run("insert", matrix, 300)
     with pytest.raises(TypeError, match="2 argument"):
         module.run("insert")
+
+
+def identity(element):
+    tensor = f"tensor<?x{element}>"
+    return lw.Module.parse(f"func.func @main(%t: {tensor}) -> {tensor} {{ return %t : {tensor} }}")
+
+
+@pytest.mark.parametrize(
+    ("element", "given", "expected", "dtype"),
+    [
+        ("i1", [True, False], None, np.bool_),
+        ("i8", [255, -128], [-1, -128], np.int8),
+        ("ui8", [255, -2], [255, 254], np.uint8),
+        ("i64", np.array([2**64 - 1], np.uint64), [-1], np.int64),
+        ("ui64", [2**64 - 1, None, 1], None, np.uint64),
+        ("index", np.arange(6, dtype=">i2")[::-2], [5, 3, 1], np.int64),
+        ("i32", np.ma.array([2**40, 7], mask=[True, False]), [None, 7], np.int32),
+        ("i32", [], None, np.int32),
+        ("f16", [1, 2049], [1.0, 2048.0], np.float16),
+        ("bf16", [1.00390625, np.inf], [1.0, np.inf], np.float32),
+        ("f64", [0.1, None], None, np.float64),
+    ],
+)
+def test_an_array_crosses_exactly(element, given, expected, dtype):
+    [result] = identity(element).run("main", given)
+    assert (result.tolist(), result.dtype) == (expected or given, dtype)
+    assert result.flags.writeable
+
+
+def test_an_array_of_the_wrong_kind_is_refused():
+    for given, error in (([0.5], TypeError), (["1"], TypeError), ([1, 256], OverflowError)):
+        with pytest.raises(error):
+            identity("i8").run("main", given)
+
+
+def test_ctrl_c_ends_a_run():
+    endless = lw.Module.parse(SUM.replace("constant 5 ", f"constant {2**62} "))
+    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        endless.run()
+    assert endless.verify()
+
+
+def test_a_module_is_verified_again_after_each_edit(module):
+    total = find(module, "scf.for").result
+
+    def spoil():
+        total.type = lw.Type.parse("f32")
+        for call in (module.run, module.clone().run, lambda: module.run_pipeline("cse")):
+            with pytest.raises(lw.MLIRError):
+                call()
+        assert '"scf.for"' in str(module)
+
+    def mend_and_give_up():
+        total.type = lw.Type.parse("i64")
+        assert module.run() == [10]
+        raise KeyError
+
+    assert module.run() == [10]
+    module.transaction(spoil)
+    with pytest.raises(KeyError):
+        module.transaction(mend_and_give_up)
+    with pytest.raises(lw.MLIRError):
+        module.run()
 
 
 def test_a_run_ends_with_its_fuel(module):

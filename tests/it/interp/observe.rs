@@ -214,3 +214,27 @@ fn a_users_op_can_have_any_meaning() {
     assert_eq!(run(mix, "1; 2; 5"), run(mix, "3; 4; 5"));
     assert_ne!(run(mix, "1; 2; 5"), run(mix, "1; 2; 6"));
 }
+
+#[test]
+fn a_run_can_be_interrupted_and_is_otherwise_the_same() {
+    use loopwright::interp::{Fault, Limit};
+    use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+    let module = loopwright::parse_file("examples/sum.mlir").unwrap();
+    let run = |fuel, patience: Option<u32>| {
+        let mut interpreter = Interpreter::new(&module, Options::default());
+        interpreter.limits.fuel = fuel;
+        if let Some(patience) = patience {
+            let asked = AtomicU32::new(0);
+            interpreter.interrupt_if(move || asked.fetch_add(1, Relaxed) == patience);
+        }
+        let sum = interpreter.function("sum").unwrap();
+        let run = interpreter.run(sum, &[10_000.into(), 2.into()], Memory::default());
+        (run.outcome.map_err(|stop| stop.fault), run.steps)
+    };
+    let (results, steps) = run(u64::MAX, None);
+    assert_eq!(results, Ok(vec![99_990_000.into()]));
+    assert_eq!(run(steps, Some(u32::MAX)), (results, steps));
+    assert_eq!(run(steps - 1, Some(u32::MAX)), run(steps - 1, None));
+    assert_eq!(run(u64::MAX, Some(3)).0, Err(Fault::Limit(Limit::Interrupt)));
+}

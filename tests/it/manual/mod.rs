@@ -55,6 +55,7 @@ fn pages() -> Vec<(String, String)> {
     let help = subcommands().into_iter().map(|name| {
         let help = loopwright(&[&name, "--help"], "").out;
         let (_, examples) = help.split_once("\nExample").expect("each help has an example");
+        assert!(examples.contains(&format!("loopwright {name}")), "{name} has no example");
         let examples = examples.lines().skip(1).take_while(|line| !line.is_empty());
         (format!("{name} --help"), format!("```sh\n{}\n```", Vec::from_iter(examples).join("\n")))
     });

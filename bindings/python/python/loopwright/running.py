@@ -1,12 +1,13 @@
 """Running a function. NumPy is needed only for memrefs, tensors and vectors."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from . import _native
 from ._native import Module, Type
 
-Flat = tuple[list[int] | None, list[Any]]
-"""A shape, which a scalar lacks, and the elements in row-major order, with `None` for poison."""
+Packed = tuple[Sequence[int], str, bytes, bytes]
+"""An array's shape, the NumPy kind of its words, its words of eight bytes, and its mask, if any."""
 
 
 def run(
@@ -25,23 +26,24 @@ def run(
     as a `vector.print`, are appended to `events`.
 
     Raises `UndefinedBehaviour`, or `RunError` after `fuel` steps or at an op that cannot be run.
+    Ctrl-C ends a run, and leaves the arrays as they were.
     """
     input_types, result_types = _native.signature(module, entry)
     if len(arguments) != len(input_types):
         raise TypeError(f"expected {len(input_types)} argument(s), but got {len(arguments)}")
     buffers: dict[int, Any] = {}
-    inputs: list[Flat | int] = []
+    inputs: list[Any] = []
     for position, (argument, type_) in enumerate(zip(arguments, input_types, strict=True)):
         if type_.element_type is None:
-            inputs.append((None, [argument.item() if hasattr(argument, "item") else argument]))
+            inputs.append(_scalar(argument))
             continue
         array = _numpy().asanyarray(argument)
         earlier = _earlier_position(array, buffers) if _is_memref(type_) else None
-        inputs.append((array.shape, array.ravel().tolist()) if earlier is None else earlier)
+        inputs.append(_pack(array) if earlier is None else (earlier,))
         if _is_memref(type_) and earlier is None:
             buffers[position] = array
 
-    results, final, trace = _native.run(module, entry, inputs, fuel, seed)
+    results, final, trace = _native.run(module, entry, inputs, fuel, seed, events is not None)
     for position, array in buffers.items():
         _write_back(array, _value(input_types[position], final[position]))
     if events is not None:
@@ -53,6 +55,29 @@ def _numpy() -> Any:
     import numpy
 
     return numpy
+
+
+def _scalar(argument: Any) -> Any:
+    if isinstance(argument, tuple):
+        raise TypeError("expected a number or None, but got a tuple")
+    return argument.item() if hasattr(argument, "item") else argument
+
+
+def _pack(array: Any) -> Packed:
+    numpy = _numpy()
+    data, mask = numpy.ma.getdata(array), numpy.ma.getmask(array)
+    if data.dtype == object:
+        mask = mask | numpy.equal(data, None)
+        items = numpy.where(mask, 0, data).ravel().tolist()
+        data = numpy.array(items)
+        if data.dtype.kind == "f" and all(isinstance(item, int) for item in items):
+            # NumPy makes floats of integers that only an unsigned word holds, beside small ones.
+            data = numpy.array(items, "u8")
+    kind = "i" if data.dtype == bool else data.dtype.kind
+    if kind not in "iuf":
+        raise TypeError(f"expected an array of 64-bit or narrower numbers, but got {data.dtype}")
+    words = data.astype(f"{kind}8", copy=False).tobytes()
+    return array.shape, kind, words, mask.tobytes() if mask.any() else b""
 
 
 def _is_memref(type_: Type) -> bool:
@@ -80,15 +105,15 @@ def _dtype(element: Type) -> str:
     return f"uint{bits}" if name.startswith("ui") else f"int{bits}"
 
 
-def _value(type_: Type, flat: Flat) -> Any:
-    (shape, elements), element = flat, type_.element_type
-    if shape is None or element is None:
-        return elements[0]
-    numpy = _numpy()
-    if None not in elements:
-        return numpy.array(elements, _dtype(element)).reshape(shape)
-    mask = [it is None for it in elements]
-    return numpy.ma.array([it or 0 for it in elements], _dtype(element), mask=mask).reshape(shape)
+def _value(type_: Type, value: Packed | float | None) -> Any:
+    element = type_.element_type
+    if not isinstance(value, tuple) or element is None:
+        return value
+    numpy, (shape, kind, words, mask) = _numpy(), value
+    array = numpy.frombuffer(words, f"{kind}8").astype(_dtype(element))
+    if mask:
+        array = numpy.ma.array(array, mask=numpy.frombuffer(mask, bool).copy())
+    return array.reshape(shape)
 
 
 def _write_back(array: Any, contents: Any) -> None:

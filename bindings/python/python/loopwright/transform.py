@@ -141,6 +141,11 @@ def peel_last(loop: Operation) -> Peeled:
     return Peeled(*_apply("peel_last", loop))
 
 
+def build_trip_count(loop: Operation) -> Value:
+    """Builds the exact number of trips before the loop, as an `index` to be read as unsigned."""
+    return cast(Value, _apply("build_trip_count", loop))
+
+
 def normalize(loop: Operation) -> Operation | None:
     """Makes the loop count from 0 by 1."""
     return cast(Operation | None, _apply("normalize", loop))
