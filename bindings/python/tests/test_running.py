@@ -105,14 +105,14 @@ def test_a_module_is_verified_again_after_each_edit(module):
     total = find(module, "scf.for").result
 
     def spoil():
-        total.type = lw.Type.parse("f32")
+        total.set_type(lw.Type.parse("f32"))
         for call in (module.run, module.clone().run, lambda: module.run_pipeline("cse")):
             with pytest.raises(lw.MLIRError):
                 call()
         assert '"scf.for"' in str(module)
 
     def mend_and_give_up():
-        total.type = lw.Type.parse("i64")
+        total.set_type(lw.Type.parse("i64"))
         assert module.run() == [10]
         raise KeyError
 
