@@ -2,8 +2,7 @@
 //!
 //! `cargo run --example count_trips -- examples/sum.mlir`
 
-use loopwright::ir::WalkOrder;
-use loopwright::{Module, Rewriter, arith, scf};
+use loopwright::prelude::*;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -16,7 +15,7 @@ fn main() -> Result {
 fn count_trips(before: &Module) -> Result<Module> {
     let mut module = before.clone();
     Rewriter::new(&mut module).walk(before.root(), WalkOrder::Post, |rewriter, op| -> Result {
-        let Some(old) = op.downcast::<scf::ForOp>(rewriter) else { return Ok(()) };
+        let Some(old) = op.downcast::<ForOp>(rewriter) else { return Ok(()) };
         let zero = arith::constant_index(&mut rewriter.before(old), 0);
         scf::replace_loop_with_new_yields(rewriter, old, &[zero], |b, args| {
             let one = arith::constant_index(b, 1);
@@ -31,6 +30,6 @@ fn count_trips(before: &Module) -> Result<Module> {
 #[test]
 fn the_loop_carries_a_count() -> Result {
     let counted = count_trips(&loopwright::parse(include_str!("sum.mlir"))?)?;
-    assert_eq!(counted.find::<scf::ForOp>().map(|op| op.results(&counted).len()).sum::<usize>(), 2);
+    assert_eq!(counted.find::<ForOp>().map(|op| op.results(&counted).len()).sum::<usize>(), 2);
     Ok(())
 }

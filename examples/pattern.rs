@@ -2,11 +2,8 @@
 //!
 //! `cargo run --example pattern`
 
-use loopwright::dialect::vector;
-use loopwright::ir::Attribute;
-use loopwright::rewrite::{Logger, Pattern, PatternError, PatternResult, Patterns};
-use loopwright::scf::{self, ForOp};
-use loopwright::{Rewriter, arith};
+use loopwright::prelude::*;
+use loopwright::rewrite::Logger;
 
 const SOURCE: &str = "
 func.func @sum(%from: index, %to: index, %step: index) -> index {

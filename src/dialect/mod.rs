@@ -8,6 +8,7 @@ pub mod cf;
 mod elementwise;
 pub mod func;
 pub mod index;
+mod keywords;
 pub mod math;
 pub mod memref;
 mod mixed;

@@ -31,8 +31,8 @@ def test_each_python_block_runs(tmp_path, monkeypatch, capsys):
     count = 0
     for page in [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]:
         names = {}
-        for block in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.S):
-            exec(compile(block, page.name, "exec"), names)
+        for block in re.findall(r"(?s)```python\n(.*?)```", page.read_text(encoding="utf-8")):
+            exec(compile(block, page.name, "exec"), names)  # noqa: S102
             count += 1
     assert count >= 6
     assert capsys.readouterr().out == "[20]\nFalse\n"

@@ -1,29 +1,9 @@
 //! What a comparison asks.
 
+use crate::dialect::keywords::keywords;
 use crate::interp::Test;
 
-macro_rules! predicates {
-    ($(#[$doc:meta])* $kind:ident { $($case:ident $name:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum $kind {
-            $(#[doc = concat!("`", $name, "`.")] $case,)*
-        }
-
-        impl $kind {
-            /// Every predicate, in the order of the numbers that the generic form gives them.
-            pub const ALL: &[Self] = &[$(Self::$case),*];
-            pub(in crate::dialect) const NAMES: &[&str] = &[$($name),*];
-
-            /// The predicate as it is written.
-            pub fn name(self) -> &'static str {
-                Self::NAMES[self as usize]
-            }
-        }
-    };
-}
-
-predicates! {
+keywords! {
     /// A comparison of integers, signed (`s`) or unsigned (`u`).
     CmpIPredicate {
         Eq "eq", Ne "ne", Slt "slt", Sle "sle", Sgt "sgt", Sge "sge",
@@ -31,7 +11,7 @@ predicates! {
     }
 }
 
-predicates! {
+keywords! {
     /// A comparison of floats, which on a NaN is false if ordered (`o`), true if unordered (`u`).
     CmpFPredicate {
         False "false", Oeq "oeq", Ogt "ogt", Oge "oge", Olt "olt", Ole "ole", One "one", Ord "ord",

@@ -2,8 +2,9 @@
 
 use smallvec::smallvec;
 
+use crate::dialect::keywords::keywords;
 use crate::dialect::shaped::rules::{Family::MemRef, element_of, int_of_type, verify_compatible};
-use crate::dialect::shaped::{ensure, keywords, memory, run, view};
+use crate::dialect::shaped::{ensure, memory, run, view};
 use crate::interp::{Fault, Function, Looseness, Meaning, Operation, Step, Translator};
 use crate::ir::{Attribute, Effect, Module, Op, OpDefinition, OpView, Property, Type, Value};
 use crate::rewrite::Builder;
@@ -109,7 +110,7 @@ impl AtomicKind {
         let (is_float, is_int) = (ty.float_kind(module).is_some(), ty.int_width(module).is_some());
         match self {
             Self::Assign => is_float || is_int,
-            _ if self.keyword().ends_with('f') => is_float,
+            _ if self.name().ends_with('f') => is_float,
             _ => is_int,
         }
     }
@@ -157,7 +158,7 @@ fn define_atomic_rmw() -> OpDefinition {
             MemRef.verify_access(m, &op.operands(m)[1..], op.operand(m, 0))?;
             let (kind, ty) = (AtomicRmwOp::wrap(op).kind(m), op.operand(m, 0).ty(m));
             ensure!(op.result(m, 0).ty(m) == ty, "expects to return the element type");
-            ensure!(kind.accepts(m, ty), "cannot apply '{}' to this type", kind.keyword());
+            ensure!(kind.accepts(m, ty), "cannot apply '{}' to this type", kind.name());
             Ok(())
         })
         .with(
@@ -166,7 +167,7 @@ fn define_atomic_rmw() -> OpDefinition {
                 "$kind $value `,` $memref `[` $indices `]` attr-dict `:` `(` type($value) `,` \
              type($memref) `)` `->` type($old)",
             )
-            .spell("kind", Spelling::Keyword(Type::I64, AtomicKind::KEYWORDS)),
+            .spell("kind", Spelling::Keyword(Type::I64, AtomicKind::NAMES)),
         )
         .with(Meaning::translate(translate_atomic_rmw))
 }

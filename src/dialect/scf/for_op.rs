@@ -45,7 +45,7 @@ impl Bounds {
 
 /// The operands before the inits.
 const BOUNDS: usize = 3;
-const UNSIGNED: &str = "unsignedCmp";
+pub(super) const UNSIGNED: &str = "unsignedCmp";
 
 /// Builds `scf.for`. `body` gets the induction variable and the iter_args, and returns what to yield.
 pub fn for_loop<Y: AsRef<[Value]>>(

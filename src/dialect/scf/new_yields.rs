@@ -184,6 +184,33 @@ pub fn replace_loop_with_new_yields<Y: IntoIterator<Item = Value>>(
 
 /// [`replace_loop_with_new_yields`] without step 5: whatever reads a new init goes on doing so.
 /// The old results therefore always keep their values.
+///
+/// ```
+/// # use loopwright::{parse, prelude::*};
+/// let mut module = parse("
+///   func.func @f(%n: index, %step: index) {
+///     scf.for %i = %step to %n step %step {
+///       vector.print %n : index
+///     }
+///     return
+///   }")?;
+/// # let loops: Vec<ForOp> = module.find().collect();
+/// # let (op, rewriter) = (loops[0], &mut Rewriter::new(&mut module));
+/// let n = op.bounds(rewriter).upper;
+/// scf::replace_loop_keeping_init_uses(rewriter, op, &[n], |b, args| Ok([arith::addi(b, args[0], n)]))?;
+/// rewriter.erase(op)?;
+/// let expected = parse("
+///   func.func @f(%n: index, %step: index) {
+///     %sum = scf.for %i = %step to %n step %step iter_args(%new = %n) -> (index) {
+///       vector.print %n : index
+///       %next = arith.addi %new, %n : index
+///       scf.yield %next : index
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn replace_loop_keeping_init_uses<Y: IntoIterator<Item = Value>>(
     rewriter: &mut Rewriter<'_>,
     old: ForOp,
@@ -201,14 +228,35 @@ pub fn replace_loop_keeping_init_uses<Y: IntoIterator<Item = Value>>(
 /// once, in the innermost loop. With [`InitUses::Rewire`], a use of a new init moves to the
 /// iter_arg of the innermost of these loops around it. Every old loop stays as a dead no-op.
 ///
-/// ```text
-/// scf.for %i … {                %r = scf.for %i … iter_args(%a = %init) {
-///   scf.for %j … {                %s = scf.for %j … iter_args(%b = %a) {
-///     …                  ==>        …
-///   }                               scf.yield %from_callback
-/// }                               }
-///                                 scf.yield %s
-///                               }
+/// ```
+/// # use loopwright::{parse, prelude::*};
+/// let mut module = parse("
+///   func.func @f(%n: index, %step: index) {
+///     scf.for %i = %step to %n step %step {
+///       scf.for %j = %step to %n step %step {}
+///     }
+///     return
+///   }")?;
+/// # let loops: Vec<ForOp> = module.find().collect();
+/// # let (op, rewriter) = (loops[0], &mut Rewriter::new(&mut module));
+/// let (n, j) = (op.bounds(rewriter).upper, loops[1].induction_var(rewriter));
+/// scf::replace_nest_with_new_yields(rewriter, &loops, &[n], scf::InitUses::Keep, |b, args| {
+///     Ok([arith::addi(b, args[0], j)])
+/// })?;
+/// loops.iter().try_for_each(|&old| rewriter.erase(old))?;
+/// let expected = parse("
+///   func.func @f(%n: index, %step: index) {
+///     %total = scf.for %i = %step to %n step %step iter_args(%outer = %n) -> (index) {
+///       %row = scf.for %j = %step to %n step %step iter_args(%inner = %outer) -> (index) {
+///         %next = arith.addi %inner, %j : index
+///         scf.yield %next : index
+///       }
+///       scf.yield %row : index
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn replace_nest_with_new_yields<Y: IntoIterator<Item = Value>>(
     rewriter: &mut Rewriter<'_>,
@@ -268,14 +316,33 @@ fn replace<Y: IntoIterator<Item = Value>>(
 /// [`replace_loop_with_new_yields`], **which may change what it computes**. The old loop stays
 /// whole, so the effects of its body happen twice until it is erased.
 ///
-/// ```text
-///                               %r = scf.for %i … iter_args(%a = %init) {
-///                                 %y = "compute"(%a)
-///                                 scf.yield %y
-///                               }
-/// scf.for %i … {         ==>    scf.for %i … {
-///   %x = "compute"(%init)         %x = "compute"(%init)
-/// }                             }
+/// ```
+/// # use loopwright::{parse, prelude::*};
+/// let mut module = parse("
+///   func.func @f(%n: index, %step: index, %x: i32) {
+///     scf.for %i = %step to %n step %step {
+///       %square = arith.muli %x, %x : i32
+///     }
+///     return
+///   }")?;
+/// # let loops: Vec<ForOp> = module.find().collect();
+/// # let (op, rewriter) = (loops[0], &mut Rewriter::new(&mut module));
+/// let product = op.body(rewriter).first_op(rewriter).unwrap();
+/// let (x, square) = (product.operand(rewriter, 0), product.result(rewriter, 0));
+/// scf::clone_with_new_yields(rewriter, op, &[x], &[square], scf::OldResults::Replace)?;
+/// let expected = parse("
+///   func.func @f(%n: index, %step: index, %x: i32) {
+///     %power = scf.for %i = %step to %n step %step iter_args(%new = %x) -> (i32) {
+///       %square = arith.muli %new, %new : i32
+///       scf.yield %square : i32
+///     }
+///     scf.for %i = %step to %n step %step {
+///       %square = arith.muli %x, %x : i32
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn clone_with_new_yields(
     rewriter: &mut Rewriter<'_>,

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::for_op::UNSIGNED;
 use super::forall::STATIC_BOUNDS;
 use super::{ForallOp, InParallelOp, IndexSwitchOp, ReduceOp, YieldOp};
 use crate::dialect::mixed::{Mixed, numbers};
@@ -9,7 +10,6 @@ use crate::ir::{Attribute, Op, OpView, Region, Shape, Type, Value};
 use crate::text::{Argument, Operands, Parsed, ParsedOp, Parser, Printer, RegionStyle, Syntax};
 
 const SEGMENT_SIZES: &str = "operandSegmentSizes";
-const UNSIGNED: &str = "unsignedCmp";
 /// A body whose arguments the op has named already.
 const BODY: RegionStyle = RegionStyle { arguments: false, terminator: true };
 

@@ -46,26 +46,4 @@ macro_rules! ensure {
     };
 }
 
-/// Declares an enum whose variants are written as keywords, in the order of MLIR's numbers.
-macro_rules! keywords {
-    ($(#[$doc:meta])* $name:ident { $($variant:ident $keyword:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum $name {
-            $(#[doc = concat!("`", $keyword, "`.")] $variant,)*
-        }
-
-        impl $name {
-            /// Every variant.
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-            const KEYWORDS: &[&str] = &[$($keyword),*];
-
-            /// How it is written.
-            pub fn keyword(self) -> &'static str {
-                Self::KEYWORDS[self as usize]
-            }
-        }
-    };
-}
-
-pub(super) use {ensure, keywords, view};
+pub(super) use {ensure, view};

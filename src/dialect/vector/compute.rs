@@ -1,8 +1,9 @@
 //! Ops that compute the elements of vectors.
 
 use crate::dialect::elementwise::flags::{FASTMATH, FASTMATH_WORDS, fastmath_flags};
+use crate::dialect::keywords::keywords;
 use crate::dialect::shaped::rules::{Family::Vector, element_of};
-use crate::dialect::shaped::{ensure, keywords, run, view};
+use crate::dialect::shaped::{ensure, run, view};
 use crate::interp::{Array, Fault, Function, Looseness, Meaning, Operation, Translator};
 use crate::ir::{Attribute, Module, Op, OpDefinition, OpView, Property, Traits, Type, Value};
 use crate::rewrite::Builder;
@@ -82,7 +83,7 @@ keywords! {
     }
 }
 
-static KIND: Enumeration = Enumeration::cases("vector.kind", CombiningKind::KEYWORDS);
+static KIND: Enumeration = Enumeration::cases("vector.kind", CombiningKind::NAMES);
 
 impl CombiningKind {
     fn from_attribute(m: &Module, kind: Attribute) -> Option<Self> {
@@ -113,7 +114,7 @@ impl CombiningKind {
     pub fn accepts(self, module: &Module, ty: Type) -> bool {
         ty.bit_width(module).is_some()
             && (matches!(self, Self::Add | Self::Mul)
-                || self.keyword().ends_with('f') == ty.float_kind(module).is_some())
+                || self.name().ends_with('f') == ty.float_kind(module).is_some())
     }
 }
 
@@ -160,7 +161,7 @@ fn define_reduction() -> OpDefinition {
             let mut scalars = op.operand_types(m).skip(1).chain(op.result_types(m));
             ensure!(scalars.all(|ty| ty == element), "expects the element type of its vector");
             let kind = ReductionOp::wrap(op).kind(m);
-            ensure!(kind.accepts(m, element), "cannot apply '{}' to this type", kind.keyword());
+            ensure!(kind.accepts(m, element), "cannot apply '{}' to this type", kind.name());
             Ok(())
         })
         .with(

@@ -68,6 +68,34 @@ pub fn outline(
 
 /// Moves all but the terminator of the one block of `region` into a new function `name`, and calls
 /// that for the values which the terminator needs.
+///
+/// ```
+/// # use loopwright::{parse, prelude::*};
+/// let mut module = parse("
+///   func.func @f(%n: index, %step: index) {
+///     scf.for %i = %step to %n step %step {
+///       vector.print %n : index
+///     }
+///     return
+///   }")?;
+/// # let loops: Vec<ForOp> = module.find().collect();
+/// # let (op, rewriter) = (loops[0], &mut Rewriter::new(&mut module));
+/// let body = op.region(rewriter, 0);
+/// transform::outline_region(rewriter, body, "body")?;
+/// let expected = parse("
+///   func.func private @body(%n: index) {
+///     vector.print %n : index
+///     return
+///   }
+///   func.func @f(%n: index, %step: index) {
+///     scf.for %i = %step to %n step %step {
+///       func.call @body(%n) : (index) -> ()
+///     }
+///     return
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn outline_region(
     rewriter: &mut Rewriter<'_>,
     region: Region,
