@@ -22,18 +22,27 @@ use crate::transform::Pass;
 /// Ops with regions and calls take part. So does an op that reads memory, if nothing may write or
 /// free any between the two.
 ///
-/// ```mlir
-/// %a = memref.load %m[%i] : memref<?xi32>
-/// %b = memref.load %m[%i] : memref<?xi32>
-/// %p = arith.addi %a, %x : i32
-/// %q = arith.addi %x, %b : i32
-/// return %p, %q : i32, i32
 /// ```
-/// becomes
-/// ```mlir
-/// %a = memref.load %m[%i] : memref<?xi32>
-/// %p = arith.addi %a, %x : i32
-/// return %p, %p : i32, i32
+/// # use loopwright::{Rewriter, parse, transform::*};
+/// let mut module = parse("
+///   func.func @f(%m: memref<i32>, %x: i32) -> (i32, i32) {
+///     %a = memref.load %m[] : memref<i32>
+///     %b = memref.load %m[] : memref<i32>
+///     %p = arith.addi %a, %x : i32
+///     %q = arith.addi %x, %b : i32
+///     return %p, %q : i32, i32
+///   }")?;
+/// # let scope = module.root();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// cse(rewriter, scope)?;
+/// let expected = parse("
+///   func.func @f(%m: memref<i32>, %x: i32) -> (i32, i32) {
+///     %a = memref.load %m[] : memref<i32>
+///     %p = arith.addi %a, %x : i32
+///     return %p, %p : i32, i32
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn cse(rewriter: &mut Rewriter<'_>, scope: impl Into<Op>) -> Result<usize, EditError> {
     Merger::default().run(rewriter, scope.into())

@@ -17,24 +17,34 @@ use crate::transform::Pass;
 /// Erases from `scope` the ops, blocks, results, iter_args and block arguments that nothing
 /// observable depends on, and calls of functions without effects. Returns how many.
 ///
-/// ```mlir
-/// %r:2 = scf.for %i = %lb to %ub step %s iter_args(%a = %x, %b = %y) -> (i32, i32) {
-///   %a1 = arith.addi %a, %a : i32
-///   %b1 = arith.muli %b, %a : i32
-///   scf.yield %a1, %b1 : i32, i32
-/// }
-/// return %r#0 : i32
 /// ```
-/// becomes
-/// ```mlir
-/// %r = scf.for %i = %lb to %ub step %s iter_args(%a = %x) -> (i32) {
-///   %a1 = arith.addi %a, %a : i32
-///   scf.yield %a1 : i32
-/// }
-/// return %r : i32
+/// # use loopwright::{Rewriter, parse, transform::*};
+/// let mut module = parse("
+///   func.func @f(%lb: index, %ub: index, %s: index, %x: i32) -> i32 {
+///     %r:2 = scf.for %i = %lb to %ub step %s iter_args(%a = %x, %b = %x) -> (i32, i32) {
+///       %twice = arith.addi %a, %a : i32
+///       %product = arith.muli %b, %a : i32
+///       scf.yield %twice, %product : i32, i32
+///     }
+///     return %r#0 : i32
+///   }")?;
+/// # let scope = module.root();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// dce(rewriter, scope)?;
+/// let expected = parse("
+///   func.func @f(%lb: index, %ub: index, %s: index, %x: i32) -> i32 {
+///     %r = scf.for %i = %lb to %ub step %s iter_args(%a = %x) -> (i32) {
+///       %twice = arith.addi %a, %a : i32
+///       scf.yield %twice : i32
+///     }
+///     return %r : i32
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn dce(rewriter: &mut Rewriter<'_>, scope: impl Into<Op>) -> Result<usize, EditError> {
-    Liveness::with_calls().sweep(rewriter, scope.into())
+    let scope = Some(scope.into()).filter(|&scope| rewriter.contains(scope));
+    Liveness::with_calls().sweep(rewriter, scope.ok_or(EditError::Stale)?)
 }
 
 pub(super) fn pass() -> Pass {

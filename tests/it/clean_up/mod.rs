@@ -165,3 +165,32 @@ fn a_branch_that_is_the_scope_keeps_its_operands() {
         loopwright::check(&parse(text).unwrap(), &module).unwrap();
     }
 }
+
+/// Each carried value is invariant only once the one before it is known to be.
+#[test]
+fn values_of_a_while_loop_settle_in_one_rewrite() {
+    let list = |item: fn(usize) -> String| (0..40).map(item).collect::<Vec<_>>().join(", ");
+    let types = list(|_| "i64".into());
+    let sums: String =
+        (1..40).map(|at| format!("%s{at} = arith.addi %b{at}, %b{} : i64\n", at - 1)).collect();
+    let text = format!(
+        "func.func @f(%go: i1) -> i64 {{
+           %zero = arith.constant 0 : i64
+           %r:40 = scf.while ({}) : ({types}) -> ({types}) {{
+             scf.condition(%go) {} : {types}
+           }} do {{
+           ^bb0({}):
+             {sums}
+             scf.yield {} : {types}
+           }}
+           return %r#39 : i64
+         }}",
+        list(|at| format!("%a{at} = %zero")),
+        list(|at| format!("%a{at}")),
+        list(|at| format!("%b{at}: i64")),
+        list(|at| if at == 0 { "%b0".into() } else { format!("%s{at}") }),
+    );
+    let mut module = parse(&text).unwrap();
+    apply(&mut module, "canonicalize{max-num-rewrites=3}");
+    assert!(module.to_string().contains("return %c0_i64"), "{module}");
+}

@@ -118,7 +118,7 @@ fn for_forward_iter_args(rewriter: &mut Rewriter<'_>, op: ForOp) -> PatternResul
             .map(Values::from_slice);
     let position = |value| argument_of(rewriter, value, body)?.checked_sub(1);
     let redundant = Redundant::find(&inits, &yielded, position);
-    fold_invariants(rewriter, op, redundant.invariant.clone())?;
+    fold_invariants(rewriter, *op, &iter_args, &inits, &redundant.invariant)?;
     redundant.forward(rewriter, &iter_args, &inits)?;
     redundant.forward(rewriter, &results, &inits)?;
     // Only a loop that surely runs returns what it yields.
@@ -133,27 +133,37 @@ fn for_forward_iter_args(rewriter: &mut Rewriter<'_>, op: ForOp) -> PatternResul
     Ok(())
 }
 
-/// Forwards the iter_args at `positions` to their inits, folds their users, and goes on with those
-/// that this makes invariant. Finding them one by one would take a look at the whole loop for each.
+/// Forwards the carried `arguments` of the loop `op` at `positions` to their inits, folds their
+/// users, and goes on with those that this makes invariant. Finding them one by one would take a
+/// look at the whole loop for each.
 fn fold_invariants(
     rewriter: &mut Rewriter<'_>,
-    op: ForOp,
-    mut positions: Vec<usize>,
+    op: Op,
+    arguments: &[Value],
+    inits: &[Value],
+    positions: &[usize],
 ) -> PatternResult {
-    let exit = *op.yield_op(rewriter);
-    while let Some(at) = positions.pop() {
-        let (argument, init) = (op.iter_args(rewriter)[at], op.inits(rewriter)[at]);
-        let mut changed: Vec<Use> = argument.uses(rewriter).collect();
-        rewriter.replace_all_uses_with(argument, init)?;
+    let last = op.body(rewriter, op.regions(rewriter).len() - 1);
+    let (exit, test) = (last.terminator(rewriter), op.downcast::<WhileOp>(rewriter));
+    let mut pending: Vec<_> = positions.iter().map(|&at| (arguments[at], inits[at])).collect();
+    while let Some((old, new)) = pending.pop() {
+        let mut changed: Vec<Use> = old.uses(rewriter).collect();
+        rewriter.replace_all_uses_with(old, new)?;
         while let Some(Use { op: user, index }) = changed.pop() {
             if user == exit {
-                let (next, init) = (exit.operand(rewriter, index), op.inits(rewriter)[index]);
+                let (next, init) = (exit.operand(rewriter, index), inits[index]);
+                let next = test.map_or(next, |op| origin(rewriter, op, next));
                 let constant = init.as_constant(rewriter);
-                if next == op.iter_args(rewriter)[index]
+                if next == arguments[index]
                     || next == init
                     || constant.is_some() && constant == next.as_constant(rewriter)
                 {
-                    positions.push(index);
+                    pending.push((arguments[index], init));
+                }
+            } else if test.is_some_and(|op| *op.condition_op(rewriter) == user) {
+                let forwarded = user.operand(rewriter, index);
+                if index > 0 && !forwarded.is_defined_inside(rewriter, op) {
+                    pending.push((last.argument(rewriter, index - 1), forwarded));
                 }
             } else if rewriter.contains(user) && user.regions(rewriter).is_empty() {
                 let uses = user.results(rewriter).iter().flat_map(|result| result.uses(rewriter));
@@ -165,6 +175,12 @@ fn fold_invariants(
     Ok(())
 }
 
+/// What is forwarded to `value`, if it is an argument of the "after" block, and otherwise itself.
+fn origin(module: &Module, op: WhileOp, value: Value) -> Value {
+    let at = argument_of(module, value, op.after_block(module));
+    at.map_or(value, |at| op.condition_op(module).forwarded(module)[at])
+}
+
 fn while_never_repeats(rewriter: &mut Rewriter<'_>, op: WhileOp) -> PatternResult {
     require(as_bool(rewriter, op.condition_op(rewriter).condition(rewriter)) == Some(false))?;
     let inits = Values::from_slice(op.operands(rewriter));
@@ -173,14 +189,13 @@ fn while_never_repeats(rewriter: &mut Rewriter<'_>, op: WhileOp) -> PatternResul
 }
 
 fn while_forward_inits(rewriter: &mut Rewriter<'_>, op: WhileOp) -> PatternResult {
-    let (before, after) = (op.before_block(rewriter), op.after_block(rewriter));
-    let forwarded = op.condition_op(rewriter).forwarded(rewriter);
-    let origin = |&value| argument_of(rewriter, value, after).map_or(value, |at| forwarded[at]);
-    let nexts: Values = op.yield_op(rewriter).operands(rewriter).iter().map(origin).collect();
+    let (before, yielded) = (op.before_block(rewriter), op.yield_op(rewriter).operands(rewriter));
+    let nexts: Values = yielded.iter().map(|&value| origin(rewriter, op, value)).collect();
     let [inits, arguments] =
         [op.operands(rewriter), before.arguments(rewriter)].map(Values::from_slice);
-    Redundant::find(&inits, &nexts, |value| argument_of(rewriter, value, before))
-        .forward(rewriter, &arguments, &inits)
+    let redundant = Redundant::find(&inits, &nexts, |value| argument_of(rewriter, value, before));
+    fold_invariants(rewriter, *op, &arguments, &inits, &redundant.invariant)?;
+    redundant.forward(rewriter, &arguments, &inits)
 }
 
 /// A forwarded value may come from outside, repeat another, or be the condition.
@@ -210,8 +225,7 @@ fn while_known_comparison(rewriter: &mut Rewriter<'_>, op: WhileOp) -> PatternRe
     let module: &Module = rewriter;
     let (exit, after) = (op.condition_op(module), op.after_block(module));
     let test: CmpIOp = exit.condition(module).defined_by(module).ok_or(NoMatch)?;
-    let forwarded = exit.forwarded(module);
-    let origin = |&value| argument_of(module, value, after).map_or(value, |at| forwarded[at]);
+    let origin = |&value| origin(module, op, value);
     let answer = |user: Op| {
         let user: CmpIOp = user.downcast(module)?;
         require(user.operands(module).iter().map(origin).eq(test.operands(module).iter().copied()))

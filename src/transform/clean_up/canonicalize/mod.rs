@@ -37,17 +37,31 @@ pub fn canonical_patterns() -> &'static Patterns {
 ///
 /// It folds, merges and hoists constants, simplifies loops and branches, and erases what is dead.
 ///
-/// ```mlir
-/// %r = scf.for %i = %c3 to %c4 step %c1 iter_args(%a = %x) -> (index) {
-///   %twice = arith.addi %i, %i : index
-///   %next = arith.addi %twice, %a : index
-///   scf.yield %next : index
-/// }
 /// ```
-/// becomes
-/// ```mlir
-/// %c6 = arith.constant 6 : index
-/// %r = arith.addi %x, %c6 : index
+/// # use loopwright::{Rewriter, parse, transform::*};
+/// let mut module = parse("
+///   func.func @f(%x: index) -> index {
+///     %c1 = arith.constant 1 : index
+///     %c3 = arith.constant 3 : index
+///     %c4 = arith.constant 4 : index
+///     %r = scf.for %i = %c3 to %c4 step %c1 iter_args(%a = %x) -> (index) {
+///       %twice = arith.addi %i, %i : index
+///       %next = arith.addi %twice, %a : index
+///       scf.yield %next : index
+///     }
+///     return %r : index
+///   }")?;
+/// # let scope = module.root();
+/// # let rewriter = &mut Rewriter::new(&mut module);
+/// canonicalize(rewriter, scope)?;
+/// let expected = parse("
+///   func.func @f(%x: index) -> index {
+///     %c6 = arith.constant 6 : index
+///     %r = arith.addi %x, %c6 : index
+///     return %r : index
+///   }")?;
+/// # assert_eq!(module.to_string(), expected.to_string());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn canonicalize(rewriter: &mut Rewriter<'_>, scope: impl Into<Op>) -> Result<usize, PassError> {
     canonicalize_with(rewriter, scope, canonical_patterns())

@@ -132,7 +132,7 @@ fn trip_count(module: &Module, MixedBounds { lower, upper, step }: MixedBounds) 
     }
     let [lower, upper, step] =
         [lower, upper, step].map(|bound| bound.as_constant(module).map(i128::from));
-    let ty = InductionType { width: 64, unsigned: false };
+    let ty = InductionType::INDEX;
     ConstantBounds { lower: lower?, upper: upper?, step: step?, ty }.trip_count()
 }
 
