@@ -429,7 +429,7 @@ def subsets_of_a_tensor(size: int) -> Lines:
 def chain_of_calls(size: int) -> Lines:
     for k in range(size):
         yield f"func.func private @g{k}(%n: index, %x: i64, %p: i1, %A: {MATRIX}, %B: {MATRIX}) {{"
-        yield "%c0 = arith.constant 0 : index\nscf.for %i = %c0 to %n step %n {{"
+        yield "%c0 = arith.constant 0 : index\nscf.for %i = %c0 to %n step %n {"
         if k > 0:
             yield f"func.call @g{k - 1}{ARGUMENTS} : {TYPES}"
         yield f"memref.store %x, %A[%i, %i] : {MATRIX}\n}}\nreturn\n}}"

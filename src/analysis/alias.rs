@@ -38,6 +38,9 @@ pub enum Origin {
     Unknown(Value),
     /// What output changes. It is no memory, and keeps events in order.
     Outside,
+    /// That the program has not ended. An op that may trap or run forever reads it, and so stays
+    /// behind an assertion or an unknown op that may be what makes it safe.
+    Survival,
     /// All memory, and what output changes.
     Everything,
 }
@@ -52,7 +55,7 @@ impl Origin {
         use Origin::*;
         match (self, other) {
             (Everything, _) | (_, Everything) => true,
-            (Outside, _) | (_, Outside) => self == other,
+            (Outside | Survival, _) | (_, Outside | Survival) => self == other,
             (Unknown(_), _) | (_, Unknown(_)) => true,
             (Argument(_), Argument(_) | Global(_)) | (Global(_), Argument(_)) => true,
             _ => self == other,
@@ -185,7 +188,12 @@ impl Footprints {
 
     fn touches(&mut self, module: &Module, op: Op, calls: usize) -> Touches {
         let mut touches = Touches::new();
-        for effect in op.own_effects(module) {
+        let effects = op.own_effects(module);
+        let computes = !op.results(module).is_empty() || !op.regions(module).is_empty();
+        if effects.is_empty() && computes && !op.is_itself_speculatable(module) {
+            touches.push(Touch::unnamed(Origin::Survival, false));
+        }
+        for effect in effects {
             match effect {
                 Effect::Read(memref) => touches.push(Touch::through(module, memref, false)),
                 Effect::Write(memref) | Effect::Free(memref) => {

@@ -18,5 +18,4 @@ pub use dependence::{
 pub use effects::{EffectKinds, Effects};
 pub use range::{Interval, is_never_poison, range_of, span_of};
 pub use reduction::{NotAReduction, Reduction, ReductionKind, reduction};
-#[cfg(feature = "cli")]
-pub(crate) use scope::{Counter, counters};
+pub(crate) use scope::{Counter, counters, is_loop};

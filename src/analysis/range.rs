@@ -6,10 +6,11 @@
 
 use std::ops::{Add, Mul, Sub};
 
+use super::scope::{Counter, counters};
 use crate::arith::{OverflowFlags, overflow_flags};
 use crate::dialect::Mixed;
-use crate::ir::{AffineExpr, AffineOperator, Module, Op, Type, Value, ValueOwner};
-use crate::scf::{Bounds, ForOp, ForallOp, InductionType, ParallelOp};
+use crate::ir::{AffineExpr, AffineOperator, Module, Op, Value, ValueOwner};
+use crate::scf::{Bounds, InductionType};
 
 /// How many definitions and affine operators one query looks at.
 const FUEL: u32 = 64;
@@ -290,7 +291,7 @@ impl Query<'_> {
     }
 
     fn induction_var(&mut self, value: Value) -> Option<Interval> {
-        let (bounds, unsigned) = loop_of(self.module, value)?;
+        let Counter { bounds, unsigned, .. } = loop_of(self.module, value)?;
         let ty = InductionType::of(self.module, value.ty(self.module), unsigned)?;
         let [lower, upper, step] = bounds.map(|bound| match bound {
             Mixed::Static(number) => Some(i128::from(number).into()),
@@ -349,20 +350,8 @@ impl Query<'_> {
     }
 }
 
-/// The lower bound, upper bound and step that the block argument `value` runs through, and whether
-/// they are unsigned, if it is an induction variable.
-fn loop_of(module: &Module, value: Value) -> Option<([Mixed; 3], bool)> {
-    let (op, at) = (value.parent_block(module).parent_op(module), value.position(module));
-    let bounds = match op.downcast::<ForOp>(module) {
-        Some(op) => (at == 0).then(|| op.bounds(module))?,
-        None if value.ty(module) != Type::INDEX => return None,
-        None if op.is::<ParallelOp>(module) => {
-            op.downcast::<ParallelOp>(module)?.bounds(module)[at]
-        }
-        None => {
-            let bounds = *op.downcast::<ForallOp>(module)?.bounds(module).get(at)?;
-            return Some(([bounds.lower, bounds.upper, bounds.step], false));
-        }
-    };
-    Some((bounds.values().map(Mixed::Dynamic), bounds.unsigned))
+/// The dimension whose induction variable the block argument `value` is.
+fn loop_of(module: &Module, value: Value) -> Option<Counter> {
+    let counters = counters(module, value.parent_block(module).parent_op(module));
+    counters.get(value.position(module)).copied()
 }

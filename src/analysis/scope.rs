@@ -4,9 +4,10 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::dialect::Mixed;
-use crate::ir::{Block, Module, Op, Traits, Value};
+use crate::ir::{Block, Module, Op, OpView, Traits, Value};
 use crate::scf::{
     Bounds, ExecuteRegionOp, ForOp, ForallOp, IfOp, IndexSwitchOp, InductionType, ParallelOp,
+    WhileOp,
 };
 
 /// How many loops, from the outermost of the scope on, must each be on the same trip for a value
@@ -26,7 +27,8 @@ pub(crate) struct Counter {
 }
 
 impl Counter {
-    fn ty(self, module: &Module) -> Option<InductionType> {
+    /// How the loop reads its numbers.
+    pub(crate) fn ty(self, module: &Module) -> Option<InductionType> {
         let any = self.variable;
         Bounds { unsigned: self.unsigned, ..Bounds::new(any, any, any) }.induction_type(module)
     }
@@ -65,6 +67,16 @@ pub(crate) fn counters(module: &Module, op: Op) -> SmallVec<[Counter; 2]> {
     } else {
         SmallVec::new()
     }
+}
+
+/// Whether `op` is one of the four loops of `scf`.
+#[inline]
+pub(crate) fn is_loop(module: &Module, op: Op) -> bool {
+    !op.regions(module).is_empty()
+        && matches!(
+            op.name(module),
+            ForOp::NAME | WhileOp::NAME | ParallelOp::NAME | ForallOp::NAME
+        )
 }
 
 /// The loops around some ops.

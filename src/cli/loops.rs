@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::files::{Input, write_output};
 use super::{Failure, Registered, Status, Subcommand};
-use crate::analysis::{Counter, Dependence, Footprints, counters, dependences, reduction};
+use crate::analysis::{Counter, Dependence, Footprints, counters, dependences, is_loop, reduction};
 use crate::dialect::Mixed;
 use crate::ir::{Module, Op};
 use crate::rewrite::Rewriter;
@@ -35,10 +35,6 @@ fn run(registered: Registered<'_>, matches: &ArgMatches) -> Result<Status, Failu
     let mut module = Input::read(&file)?.source().parse(registered.context)?;
     write_output(Path::new("-"), |output| Ok(draw(&mut module, output)?))?;
     Ok(Status::Fine)
-}
-
-fn is_loop(module: &Module, op: Op) -> bool {
-    op.is::<WhileOp>(module) || !counters(module, op).is_empty()
 }
 
 fn draw(module: &mut Module, output: &mut dyn Write) -> io::Result<()> {
@@ -118,7 +114,9 @@ impl Facts {
         if op.is::<WhileOp>(module) {
             return lines;
         }
-        match dependences(module, op, &mut self.footprints) {
+        let found = dependences(module, op, &mut self.footprints);
+        self.legality.known = Some((op, found.clone()));
+        match found {
             Ok(mut carried) => {
                 let rank = counters(module, op).len();
                 carried.retain(|of| of.carrier().is_some_and(|carrier| carrier < rank));

@@ -4,12 +4,13 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Declined;
+use super::copies::guard;
 use super::number::Arithmetic;
 use super::trips::Trips;
 use crate::analysis::constant_difference;
-use crate::ir::{InsertPoint, Module, Op, Types, Value, Values};
-use crate::rewrite::{EditError, Rewriter};
-use crate::scf::{self, Bounds, ForOp, IfOp};
+use crate::ir::{Module, Op, Value};
+use crate::rewrite::Rewriter;
+use crate::scf::{Bounds, ForOp};
 
 /// The most loops of a band, which is as deep as dependences are analysed.
 pub(super) const MAX_BAND: usize = 16;
@@ -138,21 +139,4 @@ impl Band {
             }
         }
     }
-}
-
-/// Puts `op`, which gives its inits where it makes no trip, into an `scf.if`.
-fn guard(rewriter: &mut Rewriter<'_>, op: ForOp, condition: Value) -> Result<(), EditError> {
-    let types: Types = op.result_types(rewriter).collect();
-    let branch = IfOp::create(&mut rewriter.before(op), condition, &types, !types.is_empty());
-    let [inits, results, chosen] =
-        [op.inits(rewriter), op.results(rewriter), branch.results(rewriter)]
-            .map(Values::from_slice);
-    rewriter.replace_all_op_uses_with(op, &chosen)?;
-    let then = branch.then_block(rewriter);
-    rewriter.move_op(op, InsertPoint::End(then))?;
-    scf::yield_values(&mut rewriter.at_end(then), &results);
-    if let Some(otherwise) = branch.else_block(rewriter) {
-        scf::yield_values(&mut rewriter.at_end(otherwise), &inits);
-    }
-    Ok(())
 }

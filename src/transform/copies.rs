@@ -31,29 +31,38 @@ pub(super) fn check_growth(
     }
 }
 
+/// The stack buffers that `ops` make in the allocation scope around them.
+pub(super) fn stack_buffers(
+    module: &Module,
+    ops: impl IntoIterator<Item = Op>,
+) -> impl Iterator<Item = Value> {
+    let mut pending = Vec::from_iter(ops);
+    let in_scope = std::iter::from_fn(move || {
+        let op = pending.pop()?;
+        if !op.has_traits(module, Traits::ALLOCATION_SCOPE) {
+            pending.extend(op.children(module));
+        }
+        Some(op)
+    });
+    in_scope.filter(|op| op.is::<AllocaOp>(module)).map(|op| op.result(module, 0))
+}
+
 /// Declines where a stack buffer that is made in `ops` may be used after them, so that they
 /// cannot get an allocation scope of their own.
 pub(super) fn check_stack_buffers(
     module: &Module,
     ops: impl IntoIterator<Item = Op>,
 ) -> Result<(), Declined> {
-    let mut pending = Vec::from_iter(ops);
-    while let Some(op) = pending.pop() {
-        if !op.has_traits(module, Traits::ALLOCATION_SCOPE) {
-            let blocks = op.regions(module).iter().flat_map(|region| region.blocks(module));
-            pending.extend(blocks.flat_map(|block| block.ops(module)));
-            let stays = |operand: Use| {
-                let accesses = operand.op.accesses(module);
-                operand.op.is::<DimOp>(module)
-                    || (!accesses.is_empty()
-                        && accesses.iter().all(|access| access.value != Some(operand.get(module))))
-            };
-            if op.is::<AllocaOp>(module) && !op.result(module, 0).uses(module).all(stays) {
-                return Err(Declined::Shape("a stack buffer may be used after its new scope ends"));
-            }
-        }
+    let stays = |operand: Use| {
+        let accesses = operand.op.accesses(module);
+        operand.op.is::<DimOp>(module)
+            || (!accesses.is_empty()
+                && accesses.iter().all(|access| access.value != Some(operand.get(module))))
+    };
+    match stack_buffers(module, ops).all(|buffer| buffer.uses(module).all(stays)) {
+        true => Ok(()),
+        false => Err(Declined::Shape("a stack buffer may be used after its new scope ends")),
     }
-    Ok(())
 }
 
 /// Builds one trip of `op` from the stencil of its body, and returns what it yields.
@@ -188,13 +197,27 @@ pub(super) fn append_copy(
 
 /// Gives `new` those attributes of `old` that it lacks.
 pub(super) fn add_attributes(rewriter: &mut Rewriter<'_>, old: Op, new: Op) -> Result {
-    for (name, value) in
-        old.attributes(rewriter).as_dictionary(rewriter).unwrap_or_default().to_vec()
-    {
-        let name = name.as_str(rewriter).to_owned();
-        if new.attribute(rewriter, &name).is_none() {
-            rewriter.set_attribute(new, &name, value)?;
-        }
+    // Of two entries with one name, the first stays.
+    let entries =
+        [new, old].map(|op| op.attributes(rewriter).as_dictionary(rewriter).unwrap_or_default());
+    let entries = entries.concat();
+    let attributes = rewriter.dictionary_attr(&entries);
+    rewriter.set_attributes(new, attributes)
+}
+
+/// Puts `op`, which gives its inits where it makes no trip, into an `scf.if`.
+pub(super) fn guard(rewriter: &mut Rewriter<'_>, op: ForOp, condition: Value) -> Result {
+    let types: Types = op.result_types(rewriter).collect();
+    let branch = IfOp::create(&mut rewriter.before(op), condition, &types, !types.is_empty());
+    let [inits, results, chosen] =
+        [op.inits(rewriter), op.results(rewriter), branch.results(rewriter)]
+            .map(Values::from_slice);
+    rewriter.replace_all_op_uses_with(op, &chosen)?;
+    let then = branch.then_block(rewriter);
+    rewriter.move_op(op, InsertPoint::End(then))?;
+    scf::yield_values(&mut rewriter.at_end(then), &results);
+    if let Some(otherwise) = branch.else_block(rewriter) {
+        scf::yield_values(&mut rewriter.at_end(otherwise), &inits);
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use super::Declined;
 use crate::analysis::{
     self, Cause, Dependence, DependenceKind, Distances, Footprints, Reduction, ReductionKind,
+    TooComplex,
 };
 use crate::arith::{self, FastMathFlags, OverflowFlags};
 use crate::ir::{DYNAMIC, Location, Module, Op, Value};
@@ -18,12 +19,14 @@ use crate::scf::ForOp;
 pub struct Legality {
     pub(super) is_vouched: bool,
     pub(super) footprints: Footprints,
+    /// The dependences of one op, for a caller who takes every edit back.
+    pub(crate) known: Option<(Op, Result<Vec<Dependence>, TooComplex>)>,
 }
 
 impl Legality {
     /// The transformation declines unless it proves that the new order keeps every dependence.
     pub fn proven() -> Self {
-        Self { is_vouched: false, footprints: Footprints::new() }
+        Self { is_vouched: false, footprints: Footprints::new(), known: None }
     }
 
     /// The caller promises that the new order keeps every dependence through memory and output.
@@ -38,9 +41,11 @@ impl Legality {
         module: &Module,
         root: impl Into<Op>,
     ) -> Result<Vec<Dependence>, Declined> {
-        match self.is_vouched {
-            true => Ok(Vec::new()),
-            false => Ok(analysis::dependences(module, root, &mut self.footprints)?),
+        let root = root.into();
+        match &self.known {
+            _ if self.is_vouched => Ok(Vec::new()),
+            Some((op, known)) if *op == root => Ok(known.clone()?),
+            _ => Ok(analysis::dependences(module, root, &mut self.footprints)?),
         }
     }
 
@@ -113,6 +118,7 @@ impl fmt::Display for Conflict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [source, sink] = &self.names;
         match (self.cause, self.kind) {
+            (Cause::Trap, _) => write!(f, "{sink} must follow {source}"),
             (Cause::Output, _) => write!(f, "the output of {sink} follows that of {source}"),
             (_, DependenceKind::Flow) => write!(f, "{sink} may read what {source} wrote"),
             (_, DependenceKind::Anti) => write!(f, "{sink} may overwrite what {source} read"),
@@ -123,6 +129,7 @@ impl fmt::Display for Conflict {
         f.write_str(match self.cause {
             Cause::Aliasing => ", as their memrefs may alias",
             Cause::UnknownEffects => ", as one of them has unknown effects",
+            Cause::Trap => ", as one may end the program before the other traps",
             _ => "",
         })
     }

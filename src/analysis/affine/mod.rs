@@ -4,14 +4,16 @@
 //! value's width. Sums, products and truncations keep that. Extensions, divisions, minima and loop
 //! bounds need the number itself, and use a form only where its range shows that it did not wrap.
 
+mod flattened;
 mod recover;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub(super) use self::flattened::Flattened;
 use crate::analysis::linear::{Linear, System, Variable, add_product};
-use crate::analysis::range_of;
 use crate::analysis::scope::{Level, Scope, VOLATILE};
+use crate::analysis::{Origin, range_of};
 use crate::dialect::Mixed;
 use crate::ir::{Module, Value};
 use crate::scf::InductionType;
@@ -21,7 +23,7 @@ const FUEL: u32 = 128;
 const MAX_TERMS: usize = 24;
 /// The most variables whose facts enter one system.
 const MAX_VARIABLES: usize = 64;
-pub(super) const INDEX: InductionType = InductionType { width: 64, unsigned: false };
+pub(super) const INDEX: InductionType = InductionType::INDEX;
 
 /// `minuend - subtrahend`, wrapped to their width, if that is the same on every run.
 ///
@@ -179,6 +181,29 @@ impl<'m> Forms<'m> {
         linear.terms.iter().try_fold(Form::constant(linear.constant), |sum, &(variable, by)| {
             let VariableInfo { min, max, .. } = self.variables[info_of(variable) as usize];
             sum.plus(&Form { linear: Linear::variable(variable), min, max }, by)
+        })
+    }
+
+    /// The terms of `linear` that are not invariant.
+    pub(super) fn varying(&self, linear: &Linear) -> impl Iterator<Item = (Variable, i128)> {
+        linear.terms.iter().copied().filter(|&(of, _)| self.variables[of as usize].level > 0)
+    }
+
+    /// Whether `array` stays the same memory while `shared` loops are on the same trip.
+    pub(super) fn is_one_array(&self, array: Origin, shared: Level) -> bool {
+        !matches!(array, Origin::Unknown(memref) if self.scope.level(self.module, memref) > shared)
+    }
+
+    /// `linear` on the first trip of every loop, if it moves by less than 2^63 a trip.
+    pub(super) fn start(&self, linear: &Linear) -> Option<Linear> {
+        linear.terms.iter().try_fold(linear.clone(), |start, &(variable, by)| {
+            let info = &self.variables[variable as usize];
+            if info.level == 0 {
+                return Some(start);
+            }
+            let (first, step) = info.progression.as_ref()?;
+            by.checked_mul(*step).filter(|stride| stride.unsigned_abs() < 1 << 63)?;
+            start.plus(&Linear::variable(variable), -by)?.plus(first, by)
         })
     }
 

@@ -3,26 +3,24 @@
 //! Accesses with the same buffer, subscripts and loops are tested as one, and only against those
 //! whose memory may be the same. A dependence that some run has is never denied.
 
+mod pairs;
 mod reference;
 mod solve;
 
 use std::fmt;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
+use self::pairs::conflicts;
 use self::reference::Reference;
 use self::solve::{Solver, Trips};
-use super::alias::{Footprints, Origin};
+use super::alias::Footprints;
 use super::scope::counters;
 use crate::ir::{Module, Op};
 
 /// The most loops inside each other that are analysed, in twice as many regions of any kind.
 pub(super) const MAX_DEPTH: usize = 16;
-/// The most pairs of different accesses, one a write, that are compared.
-const MAX_PAIRS: usize = 1 << 15;
 
 /// A nest that is past a limit of the analysis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -101,6 +99,8 @@ pub enum Cause {
     Output,
     /// One may do anything.
     UnknownEffects,
+    /// One may end the program, and the other may trap or run forever unless it does.
+    Trap,
 }
 
 /// An order between accesses that a transformation must keep: each of the `sinks` may touch an
@@ -174,7 +174,7 @@ pub fn dependences(
     let mut solver = Solver::new(module);
     let references = reference::collect(module, root.into(), &mut solver.forms, footprints)?;
     let mut found = Vec::new();
-    for pair in conflicts(&references, &references)? {
+    for pair in conflicts(&references, &references, &solver.forms)? {
         let [from, to] = pair.map(|of| &solver.forms.scope.surroundings[of.place.surroundings]);
         let both = from.loops.iter().zip(&to.loops).map(|(&from, &to)| [from, to]);
         let common: SmallVec<[_; 4]> = both.take_while(|[from, to]| from == to).collect();
@@ -184,7 +184,7 @@ pub fn dependences(
         for shared in 0..common.len() + usize::from(may_follow) {
             let (loops, is_carried) = (common[shared..].into(), shared < common.len());
             let trips = Trips { shared: from_loops[..shared].into(), loops, is_carried };
-            if let Some((cause, mut distances)) = solver.meet(pair.map(|of| &of.place), trips)? {
+            if let Some((cause, mut distances)) = solver.meet(pair, trips)? {
                 distances.insert_many(0, std::iter::repeat_n(Distance::ZERO, shared));
                 found.push(Dependence::new(pair, (cause, distances)));
             }
@@ -210,39 +210,9 @@ pub fn dependences_between(
     let loops = from.iter().zip(&to).map(|(from, to)| [from.variable, to.variable]).collect();
     let trips = Trips { shared: SmallVec::new(), loops, is_carried: false };
     let (sources, sinks, mut found) = (sources?, sinks?, Vec::new());
-    for pair in conflicts(&sources, &sinks)? {
-        let meeting = solver.meet(pair.map(|of| &of.place), trips.clone())?;
+    for pair in conflicts(&sources, &sinks, &solver.forms)? {
+        let meeting = solver.meet(pair, trips.clone())?;
         found.extend(meeting.map(|meeting| Dependence::new(pair, meeting)));
     }
     Ok(found)
-}
-
-/// The pairs of a source and a sink that may share memory, with a write among them.
-fn conflicts<'r>(
-    sources: &'r [Reference],
-    sinks: &'r [Reference],
-) -> Result<Vec<[&'r Reference; 2]>, TooComplex> {
-    /// The writes, and the reads and writes together.
-    type Lists<'r> = [Vec<&'r Reference>; 2];
-    let mut by_origin = IndexMap::<Origin, Lists, FxBuildHasher>::default();
-    let (mut vague, mut all) = (Lists::default(), Lists::default());
-    for sink in sinks {
-        let origin = sink.place.memory.origin;
-        let own = if origin.is_vague() { &mut vague } else { by_origin.entry(origin).or_default() };
-        for lists in [own, &mut all] {
-            lists[usize::from(!sink.place.is_write)..].iter_mut().for_each(|list| list.push(sink));
-        }
-    }
-    let candidates = |source: &Reference| {
-        let (origin, list) = (source.place.memory.origin, usize::from(source.place.is_write));
-        let others = if origin.is_vague() { &all } else { &vague };
-        [by_origin.get(&origin).map_or(&[][..], |own| &own[list]), &others[list]]
-    };
-    if sources.iter().flat_map(candidates).map(<[_]>::len).sum::<usize>() > 2 * MAX_PAIRS {
-        return Err(TooComplex::Accesses);
-    }
-    let pairs = sources.iter().flat_map(|source| {
-        candidates(source).into_iter().flatten().map(move |&sink| [source, sink])
-    });
-    Ok(pairs.filter(|[source, sink]| source.place.memory.may_alias(sink.place.memory)).collect())
 }

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::{MAX_DEPTH, TooComplex};
-use crate::analysis::affine::{Form, Forms};
+use crate::analysis::affine::{Flattened, Form, Forms};
 use crate::analysis::alias::{Footprints, MAX_VIEWS, Memory, Origin, Touch};
 use crate::dialect::Mixed;
 use crate::dialect::access::{AccessKind, Span, View};
@@ -40,6 +40,8 @@ pub(super) struct Reference {
     pub(super) ops: Arc<[Op]>,
     /// The positions of the first and the last op in the text.
     pub(super) extent: (usize, usize),
+    /// For each dimension, its subscript as a row and a column, if it is one.
+    pub(super) flattened: Vec<Option<Flattened>>,
 }
 
 /// The references of `root` and the ops in it, which `forms` takes into its scope.
@@ -61,7 +63,10 @@ pub(super) fn collect(
                 return Err(TooComplex::Depth);
             }
         }
-        touching.extend(footprints.of_op(module, op).into_iter().map(|touch| (op, site, touch)));
+        // A loop is no access in itself.
+        let counts = |touch: &Touch| op != root || touch.memory.origin != Origin::Survival;
+        let touches = footprints.of_op(module, op).into_iter().filter(counts);
+        touching.extend(touches.map(|touch| (op, site, touch)));
     }
 
     let mut locator = Locator { module, forms, lanes: FxHashMap::default() };
@@ -102,8 +107,12 @@ pub(super) fn collect(
             add(locator.in_array(memref, subscripts), is_whole);
         }
     }
-    let reference =
-        |(place, (ops, extent)): (_, (Vec<Op>, _))| Reference { place, ops: ops.into(), extent };
+    let reference = |(place, (ops, extent)): (Place, (Vec<Op>, _))| {
+        let split = |form: &Option<Form>| forms.unflatten(form.as_ref()?, place.is_steady);
+        let mut flattened: Vec<_> = place.subscripts.iter().map(split).collect();
+        while flattened.pop_if(|last| last.is_none()).is_some() {}
+        Reference { place, ops: ops.into(), extent, flattened }
+    };
     Ok(groups.into_iter().map(reference).collect())
 }
 

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::reference::Place;
+use super::reference::{Place, Reference};
 use super::{Cause, Distance, Distances, TooComplex};
 use crate::analysis::affine::{Form, Forms, INDEX};
 use crate::analysis::alias::Origin;
@@ -44,9 +44,10 @@ impl<'m> Solver<'m> {
     /// The distance in each of the further loops at which the places may meet, and why they may.
     pub(super) fn meet(
         &mut self,
-        [source, sink]: [&Place; 2],
+        pair: [&Reference; 2],
         trips: Trips,
     ) -> Result<Option<(Cause, Distances)>, TooComplex> {
+        let [source, sink] = pair.map(|of| &of.place);
         let varies = |value| self.forms.scope.level(self.module, value) > trips.shared.len();
         let origins = [source.memory.origin, sink.memory.origin];
         if let [Origin::Allocation(buffer), Origin::Allocation(_)] = origins
@@ -55,19 +56,23 @@ impl<'m> Solver<'m> {
         {
             return Ok(None);
         }
-        let is_one_array = source.array.is_some_and(|array| match array {
-            Origin::Unknown(memref) if varies(memref) => false,
-            _ => Some(array) == sink.array,
-        });
+        let is_one_array = source.array == sink.array
+            && source.array.is_some_and(|array| self.forms.is_one_array(array, trips.shared.len()));
         let cause = match origins {
+            _ if origins.contains(&Origin::Survival) => Cause::Trap,
             _ if origins.contains(&Origin::Everything) => Cause::UnknownEffects,
             [Origin::Outside, _] => Cause::Output,
             [a, b] if a != b => Cause::Aliasing,
             _ => Cause::SameMemory,
         };
         let rank = if is_one_array { source.subscripts.len() } else { 0 };
-        let equation = |dim| self.equation([source, sink], dim, trips.shared.len());
-        let equations: Vec<Linear> = (0..rank).filter_map(equation).collect();
+        let mut equations = Vec::new();
+        for dim in 0..rank {
+            match self.row_and_column(pair, dim, trips.shared.len()) {
+                Some(both) => equations.extend(both),
+                None => equations.extend(self.equation([source, sink], dim, trips.shared.len())),
+            }
+        }
         if equations.iter().any(|equation| equation.as_constant().is_some_and(|gap| gap != 0)) {
             return Ok(None);
         }
@@ -86,6 +91,19 @@ impl<'m> Solver<'m> {
         self.forms.seen_by(1, sink, shared).plus(&self.forms.seen_by(0, source, shared), -1)
     }
 
+    /// What is zero where the subscripts of `dim` are equal, if they have rows of one length.
+    fn row_and_column(
+        &self,
+        pair: [&Reference; 2],
+        dim: usize,
+        shared: Level,
+    ) -> Option<[Linear; 2]> {
+        let [source, sink] = pair.map(|of| of.flattened.get(dim)?.as_ref());
+        let (source, sink) = source.zip(sink).filter(|(a, b)| a.length == b.length)?;
+        let rows = self.difference([&source.row, &sink.row], shared)?;
+        Some([rows, self.difference([&source.column, &sink.column], shared)?])
+    }
+
     /// What is zero where the two subscripts of `dim` are equal.
     ///
     /// The forms are then congruent. Unless one of three arguments shows them to be equal, they
@@ -102,7 +120,7 @@ impl<'m> Solver<'m> {
         let is_exact = |form: &Form| INDEX.min() <= form.min && form.max < MODULUS;
         // A subscript that is in bounds on every trip and moves by small steps never wraps.
         let start_close = || {
-            let [source, sink] = [source, sink].map(|form| self.start(&form.linear));
+            let [source, sink] = [source, sink].map(|form| self.forms.start(&form.linear));
             let gap = self.difference([&source?, &sink?], 0)?;
             Some(places.iter().all(|place| place.is_steady) && is_within(&gap, MODULUS / 2))
         };
@@ -113,19 +131,6 @@ impl<'m> Solver<'m> {
             return Some(difference);
         }
         difference.plus(&Linear::variable(Variable::MAX - 1 - dim as Variable), MODULUS)
-    }
-
-    /// `linear` on the first trip of every loop, if it moves by less than half the modulus a trip.
-    fn start(&self, linear: &Linear) -> Option<Linear> {
-        linear.terms.iter().try_fold(linear.clone(), |start, &(variable, by)| {
-            let info = &self.forms.variables[variable as usize];
-            if info.level == 0 {
-                return Some(start);
-            }
-            let (first, step) = info.progression.as_ref()?;
-            by.checked_mul(*step).filter(|stride| stride.unsigned_abs() < 1 << 63)?;
-            start.plus(&Linear::variable(variable), -by)?.plus(first, by)
-        })
     }
 
     fn solve(&mut self, trips: &Trips, equations: Vec<Linear>) -> Option<Distances> {

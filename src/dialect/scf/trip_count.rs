@@ -8,7 +8,7 @@ use crate::dialect::arith::{OverflowFlags, overflow_flags};
 use crate::ir::{Module, Op, Type, Value, sign_extend, zero_extend};
 
 /// How a loop reads the bits of its induction variable.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct InductionType {
     /// The number of bits, from 1 to 64.
     pub width: u32,

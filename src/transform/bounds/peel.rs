@@ -2,12 +2,10 @@
 
 use super::clamps::{Clamp, Part};
 use crate::analysis::Interval;
-use crate::ir::{InsertPoint, Types, Values, WalkOrder};
+use crate::ir::{Values, WalkOrder};
 use crate::rewrite::{Mapping, Rewriter, Stencil};
-use crate::scf::{self, ForOp, IfOp};
-use crate::transform::copies::{
-    append_copy, check_growth, copy_trip, rebound, replace_all, retarget,
-};
+use crate::scf::ForOp;
+use crate::transform::copies::{append_copy, check_growth, copy_trip, guard, rebound, retarget};
 use crate::transform::number::Arithmetic;
 use crate::transform::trips::Trips;
 use crate::transform::{Declined, Pass, PassOption};
@@ -136,18 +134,8 @@ pub fn peel_first(rewriter: &mut Rewriter<'_>, op: ForOp) -> Result<Option<ForOp
     check_growth(rewriter, op, 1)?;
     let inits = Values::from_slice(op.inits(rewriter));
     if runs.known().is_none() {
-        let results = Values::from_slice(op.results(rewriter));
-        let types: Types = rewriter.types_of(&results).collect();
-        let b = &mut rewriter.before(op);
-        let runs = runs.emit(b);
-        let guard = IfOp::create(b, runs, &types, !types.is_empty());
-        let (then, guarded) = (guard.then_block(b), Values::from_slice(guard.results(b)));
-        replace_all(rewriter, &results, &guarded)?;
-        rewriter.move_op(op, InsertPoint::End(then))?;
-        scf::yield_values(&mut rewriter.at_end(then), &results);
-        if let Some(otherwise) = guard.else_block(rewriter) {
-            scf::yield_values(&mut rewriter.at_end(otherwise), &inits);
-        }
+        let runs = runs.emit(&mut rewriter.before(op));
+        guard(rewriter, op, runs)?;
     }
     let block = op.body(rewriter);
     let body = &mut Stencil::of_body(rewriter, block);

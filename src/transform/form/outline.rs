@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use crate::analysis::is_loop;
 use crate::dialect::func::{self, CallOp, FuncOp};
 use crate::dialect::memref::AllocaOp;
 use crate::ir::{
@@ -10,7 +11,6 @@ use crate::ir::{
     WalkOrder,
 };
 use crate::rewrite::{Mapping, Rewriter};
-use crate::scf::{ForOp, ForallOp, ParallelOp, WhileOp};
 use crate::transform::copies::check_stack_buffers;
 use crate::transform::{Declined, Pass};
 
@@ -199,12 +199,6 @@ fn place_of(module: &Module, op: Op) -> Result<(Op, FuncOp), Declined> {
 
 pub(super) fn pass() -> Pass {
     let pass = Pass::new("scf-outline-loops", "Moves each outermost loop into a function", |run| {
-        let is_loop = |module: &Module, op: Op| {
-            op.is::<ForOp>(module)
-                || op.is::<WhileOp>(module)
-                || op.is::<ParallelOp>(module)
-                || op.is::<ForallOp>(module)
-        };
         let mut loops = run.select(WalkOrder::Pre, is_loop);
         loops.dedup_by(|inner, outer| outer.is_ancestor(run, *inner));
         // The numbers only rise, so the tables need not learn the new names.

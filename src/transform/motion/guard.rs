@@ -5,45 +5,40 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::{EffectKinds, Effects, span_of};
-use crate::arith::{self, CmpIPredicate};
+use crate::analysis::{Counter, EffectKinds, Effects, counters, span_of};
+use crate::arith;
 use crate::dialect::Mixed;
 use crate::ir::{DYNAMIC, Module, Op, Type, Value, Values};
 use crate::rewrite::Builder;
-use crate::scf::{self, Bounds, ForOp, ForallOp, ParallelOp};
+use crate::scf::{self, Bounds, InductionType};
 use crate::tensor;
+use crate::transform::number::{Arithmetic, Number};
 
 /// The comparisons `lower < upper` that must all hold, in order, for some loops to have a trip.
 /// Those that surely hold are left out.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Guard(SmallVec<[(Mixed, Mixed, bool); 2]>);
+pub(super) struct Guard(SmallVec<[(Mixed, Mixed, InductionType); 2]>);
 
 impl Guard {
     /// When the counted loop `op` runs; `None` if it never does, or is no such loop.
     pub fn of(module: &Module, op: Op) -> Option<Self> {
-        let mut guard = Self::default();
-        if let Some(op) = op.downcast::<ForOp>(module) {
-            guard.require(module, op.bounds(module))?;
-        } else if let Some(op) = op.downcast::<ParallelOp>(module) {
-            op.bounds(module).into_iter().try_for_each(|bounds| guard.require(module, bounds))?;
-        } else {
-            for bounds in op.downcast::<ForallOp>(module)?.bounds(module) {
-                match (bounds.lower.as_constant(module), bounds.upper.as_constant(module)) {
-                    (Some(lower), Some(upper)) => (lower < upper).then_some(())?,
-                    _ => guard.0.push((bounds.lower, bounds.upper, false)),
+        let (mut guard, counters) = (Self::default(), counters(module, op));
+        for &counter in &counters {
+            let Counter { bounds: [lower, upper, _], unsigned, .. } = counter;
+            let span = match (lower, upper) {
+                (Mixed::Dynamic(lower), Mixed::Dynamic(upper)) => {
+                    span_of(module, Bounds { unsigned, ..Bounds::new(lower, upper, upper) })
                 }
+                _ => (counter.number(module, lower).zip(counter.number(module, upper)))
+                    .map(|(lower, upper)| (upper - lower).into()),
+            };
+            match span {
+                Some(span) if span.max <= 0 => return None,
+                Some(span) if span.min > 0 => {}
+                _ => guard.0.push((lower, upper, counter.ty(module)?)),
             }
         }
-        Some(guard)
-    }
-
-    fn require(&mut self, module: &Module, bounds: Bounds) -> Option<()> {
-        match span_of(module, bounds) {
-            Some(span) if span.max <= 0 => return None,
-            Some(span) if span.min > 0 => {}
-            _ => self.0.push((bounds.lower.into(), bounds.upper.into(), bounds.unsigned)),
-        }
-        Some(())
+        (!counters.is_empty()).then_some(guard)
     }
 
     /// Whether the loops surely run.
@@ -65,18 +60,17 @@ impl Guard {
         self.0.iter().flat_map(|&(lower, upper, _)| Mixed::split(&[lower, upper]).1)
     }
 
-    /// Builds the condition; `None` where it surely holds.
-    pub fn emit(&self, b: &mut Builder<'_>) -> Option<Value> {
-        self.0.iter().fold(None, |outer, &(lower, upper, unsigned)| {
+    /// Builds the condition just before `anchor`, where `b` is; `None` where it surely holds.
+    pub fn emit(&self, b: &mut Builder<'_>, anchor: Op) -> Option<Value> {
+        let arithmetic = Arithmetic::new(b, anchor);
+        let runs = self.0.iter().map(|&(lower, upper, ty)| {
             let [lower, upper] = [lower, upper].map(|bound| match bound {
-                Mixed::Static(number) => arith::constant_index(b, number),
-                Mixed::Dynamic(value) => value,
+                Mixed::Static(number) => arithmetic.index(number.into()),
+                Mixed::Dynamic(value) => arithmetic.read(b, value, ty),
             });
-            let less = if unsigned { CmpIPredicate::Ult } else { CmpIPredicate::Slt };
-            let runs = arith::cmpi(b, less, lower, upper);
-            // Not `andi`: the bounds of a loop that is never reached may be poison.
-            Some(outer.map_or(runs, |outer| arith::select(b, outer, runs, outer)))
-        })
+            lower.less_than(upper)
+        });
+        runs.reduce(Number::and).map(|runs| runs.emit(b))
     }
 }
 

@@ -7,14 +7,14 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::guard::{Guard, guarded, has_filler, may_stop};
-use crate::analysis::{Dependence, EffectKinds, Effects};
+use crate::analysis::{Dependence, EffectKinds, Effects, is_loop};
 use crate::ir::{Block, InsertPoint, Module, Op, Types, Value, Values, WalkOrder};
 use crate::rewrite::{EditError, Rewriter};
-use crate::scf::{ForOp, ForallOp, ParallelOp, WhileOp};
+use crate::scf::WhileOp;
 use crate::transform::legality::refuse;
 use crate::transform::{Declined, Legality, Pass};
 
-pub(in crate::transform) fn pass() -> Pass {
+pub(super) fn pass() -> Pass {
     Pass::new("loop-invariant-code-motion", "Moves invariant ops, loads too, out of loops", |run| {
         let (effects, legality) = (&mut Effects::new(), &mut Legality::proven());
         for op in run.select(WalkOrder::Post, is_loop) {
@@ -22,14 +22,6 @@ pub(in crate::transform) fn pass() -> Pass {
         }
         Ok(())
     })
-}
-
-fn is_loop(module: &Module, op: Op) -> bool {
-    !op.regions(module).is_empty()
-        && (op.is::<ForOp>(module)
-            || op.is::<WhileOp>(module)
-            || op.is::<ParallelOp>(module)
-            || op.is::<ForallOp>(module))
 }
 
 /// Moves the ops that compute the same on every trip to before the loop `op`, which is an
@@ -77,7 +69,7 @@ pub fn hoist_invariants(
 ) -> Result<usize, Declined> {
     let op = op.into();
     if !is_loop(rewriter, op) {
-        return Err(Declined::NothingToDo("the op is no loop"));
+        return Err(Declined::Argument("the op is no loop"));
     }
     rewriter.transaction(|rewriter| hoist(rewriter, op, &mut Effects::new(), legality))
 }
@@ -185,7 +177,7 @@ impl Mover<'_> {
         let needed: Values = results.filter(|result| result.users(module).any(stays)).collect();
         let types: Types = module.types_of(&needed).collect();
         let b = &mut rewriter.before(self.op);
-        let (condition, mut block) = (guard.emit(b), body);
+        let (condition, mut block) = (guard.emit(b, self.op), body);
         let outside = guarded(b, condition, &types, |then| {
             block = then.insertion_block();
             needed.clone()

@@ -13,7 +13,7 @@ use crate::scf::ForOp;
 use crate::transform::legality::refuse;
 use crate::transform::{Declined, Legality, Pass};
 
-pub(in crate::transform) fn pass() -> Pass {
+pub(super) fn pass() -> Pass {
     Pass::new("scf-promote-memory", "Keeps a loop-invariant memory cell in an iter_arg", |run| {
         let (effects, legality) = (&mut Effects::new(), &mut Legality::proven());
         each_loop_inwards(run, |rewriter, op| promote_cells(rewriter, op, effects, legality));

@@ -106,13 +106,10 @@ impl Transfer {
             .map(|(_, v)| *v)
     }
 
-    /// Builds a copy on `buffer` that reads, or writes `value`, and returns its results.
-    fn copy(self, b: &mut Builder<'_>, buffer: Value, value: Option<Value>) -> Values {
-        let mut state = OpState::of(b, self.op);
-        state.operands[self.buffer] = buffer;
-        self.written.zip(value).into_iter().for_each(|(at, value)| state.operands[at] = value);
-        let (point, location) = (b.insertion_point(), self.op.location(b));
-        b.at(point, location).create(&state).results(b).into()
+    /// The offset, size and stride in each dimension.
+    fn subscripts(self, module: &Module) -> impl Iterator<Item = Mixed> {
+        let spans = self.op.accesses(module).into_iter().flat_map(|access| access.spans);
+        spans.flat_map(|span| [span.offset, span.size, span.stride])
     }
 }
 
@@ -130,6 +127,9 @@ pub(super) struct Cell {
     guard: Guard,
     /// The ops in the loop that the models and the guard need, each after those that it needs.
     needed: Vec<Op>,
+    /// What the models' subscripts give way to: those of an access that surely runs. Those of any
+    /// other are equal, but may be poison where it does not run.
+    subscripts: FxHashMap<Value, Value>,
 }
 
 impl Cell {
@@ -147,9 +147,10 @@ impl Cell {
         let read = model(false);
         let models = || read.into_iter().chain([write]);
         let buffer = iter_arg.is_none().then_some(write.buffer(module));
-        let parameters = models().flat_map(|model| model.parameters(module)).chain(buffer);
-        let needed = Invariants::ops_for(module, *root, parameters).ok_or(NO_CELL)?;
-        let mut cell = Self { iter_arg, read, write, guard: Guard::default(), needed, transfers };
+        let parameters = || models().flat_map(|model| model.parameters(module)).chain(buffer);
+        let needed = Invariants::ops_for(module, *root, parameters()).ok_or(NO_CELL)?;
+        let (guard, subscripts) = Default::default();
+        let mut cell = Self { iter_arg, read, write, guard, needed, subscripts, transfers };
 
         let paths = cell.transfers.iter().map(|transfer| path(module, root, transfer.op));
         let paths: Vec<_> = paths.collect::<Option<_>>().ok_or(Declined::HiddenAccess)?;
@@ -158,7 +159,16 @@ impl Cell {
             && read.is_some()
             && models().all(|model| model.op.is_itself_speculatable(module));
         if !is_safe {
-            cell.choose_guard(module, root, &paths, stop).ok_or(Declined::ConditionalAccess)?;
+            let sure = cell.choose_guard(module, &paths, stop);
+            let sure = sure.ok_or(Declined::ConditionalAccess)?;
+            for pair in models().flat_map(|of| of.subscripts(module).zip(sure.subscripts(module))) {
+                if let (Mixed::Dynamic(own), Mixed::Dynamic(sure)) = pair {
+                    cell.subscripts.insert(own, sure);
+                }
+            }
+            let values = parameters().map(|of| cell.parameter(of)).chain(cell.guard.values());
+            cell.needed =
+                Invariants::ops_for(module, *root, values).ok_or(Declined::ConditionalAccess)?;
         }
         let needs_filler = read.is_none() || !cell.guard.is_sure();
         if needs_filler && !has_filler(module, cell.ty(module)) {
@@ -171,32 +181,50 @@ impl Cell {
         self.write.value(module).ty(module)
     }
 
-    /// Guards the cell by the loops around all its accesses, if one access then surely runs. That
-    /// must be a write, unless the old contents are read and belong to a tensor: a store that the
-    /// loop never made could race with another thread's, or hit a constant.
+    fn parameter(&self, value: Value) -> Value {
+        self.subscripts.get(&value).copied().unwrap_or(value)
+    }
+
+    /// Builds a copy of `model` on `buffer` that reads, or writes `value`, and returns its results.
+    fn copy(
+        &self,
+        b: &mut Builder<'_>,
+        model: Transfer,
+        buffer: Value,
+        value: Option<Value>,
+    ) -> Values {
+        let mut state = OpState::of(b, model.op);
+        state.operands.iter_mut().for_each(|operand| *operand = self.parameter(*operand));
+        state.operands[model.buffer] = buffer;
+        model.written.zip(value).into_iter().for_each(|(at, value)| state.operands[at] = value);
+        let (point, location) = (b.insertion_point(), model.op.location(b));
+        b.at(point, location).create(&state).results(b).into()
+    }
+
+    /// Guards the cell by the loops around all its accesses, and returns one that then surely runs.
+    /// That must be a write, unless the old contents are read and belong to a tensor: a store that
+    /// the loop never made could race with another thread's, or hit a constant.
     fn choose_guard(
         &mut self,
         module: &Module,
-        root: ForOp,
         paths: &[Path],
         stop: Option<Op>,
-    ) -> Option<()> {
+    ) -> Option<Transfer> {
         let shared =
             paths.iter().map(|path| path.iter().zip(&paths[0]).take_while(|(a, b)| a == b).count());
         let shared = shared.min()?;
         for &holder in &paths[0][..shared] {
             self.guard.and(Guard::of(module, holder)?);
         }
-        self.needed.extend(Invariants::ops_for(module, *root, self.guard.values())?);
         let any_will_do = self.iter_arg.is_some() && self.read.is_some();
-        let is_sure = |(transfer, path): (&Transfer, &Path)| {
+        let is_sure = |(transfer, path): &(Transfer, &Path)| {
             (transfer.is_write() || any_will_do)
                 && stop.is_none_or(|stop| transfer.op.text_order(module, stop).is_lt())
                 && path[shared..]
                     .iter()
                     .all(|&holder| Guard::of(module, holder).is_some_and(|guard| guard.is_sure()))
         };
-        self.transfers.iter().zip(paths).any(is_sure).then_some(())
+        self.transfers.iter().copied().zip(paths).find(is_sure).map(|(transfer, _)| transfer)
     }
 }
 
@@ -264,11 +292,11 @@ pub(super) fn promote(
     let mut conditions = FxHashMap::default();
     let mut current = Vec::new();
     for cell in cells {
-        let condition = *conditions.entry(&cell.guard).or_insert_with(|| cell.guard.emit(b));
+        let condition = *conditions.entry(&cell.guard).or_insert_with(|| cell.guard.emit(b, *root));
         let (ty, buffer) =
             (cell.ty(b), cell.iter_arg.map_or(cell.write.buffer(b), |at| root.inits(b)[at]));
         current.push(match cell.read {
-            Some(read) => guarded(b, condition, &[ty], |b| read.copy(b, buffer, None))[0],
+            Some(read) => guarded(b, condition, &[ty], |b| cell.copy(b, read, buffer, None))[0],
             None => filler(b, ty),
         });
     }
@@ -286,7 +314,7 @@ pub(super) fn promote(
         let tensor = cell.iter_arg.map(|at| tensors.entry(at).or_insert(new.result(b, at)));
         let before = tensor.as_deref().copied();
         let write = |b: &mut Builder<'_>| {
-            cell.write.copy(b, before.unwrap_or(cell.write.buffer(b)), Some(value))
+            cell.copy(b, cell.write, before.unwrap_or(cell.write.buffer(b)), Some(value))
         };
         let after = match conditions[&cell.guard] {
             Some(condition) => guarded_or(b, condition, before.as_slice(), write),

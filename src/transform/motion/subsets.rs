@@ -21,7 +21,7 @@ use crate::transform::{Declined, Pass};
 /// The most different subsets of one tensor that are compared with each other.
 const MAX_SUBSETS: usize = 1024;
 
-pub(in crate::transform) fn pass() -> Pass {
+pub(super) fn pass() -> Pass {
     let summary = "Carries a fixed slice of a tensor instead of extracting and inserting it";
     Pass::new("loop-invariant-subset-hoisting", summary, |run| {
         let effects = &mut Effects::new();

@@ -187,7 +187,9 @@ fn followers(
     let count = later.clone().take(MAX_BETWEEN + 1).position(|op| op == second);
     let between = later.take(count.ok_or(Declined::NotNeighbours)?);
     let mut touches = |op: Op| -> IndexSet<(Memory, bool), FxBuildHasher> {
-        let all = op.walk(module).flat_map(|op| legality.footprints.of_op(module, op));
+        // The loops trap alike, as their bounds are the same.
+        let ops = op.walk(module).skip(usize::from(op == first || op == second));
+        let all = ops.flat_map(|op| legality.footprints.of_op(module, op));
         all.map(|Touch { memory, is_write, .. }| (memory, is_write)).collect()
     };
     let conflict = |a: &IndexSet<(Memory, bool), _>, b: &IndexSet<(Memory, bool), _>| {

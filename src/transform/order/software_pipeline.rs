@@ -12,7 +12,7 @@ use crate::analysis::{Dependence, EffectKinds, Effects, Interval};
 use crate::ir::{Block, Module, Op, OpView, Value, ValueOwner, Values, WalkOrder};
 use crate::rewrite::{Builder, EditError, Mapping, Rewriter};
 use crate::scf::{self, ForOp};
-use crate::transform::copies::{check_growth, empty_loop_like, rebound, version};
+use crate::transform::copies::{check_growth, empty_loop_like, rebound, stack_buffers, version};
 use crate::transform::legality::refuse;
 use crate::transform::motion::may_stop;
 use crate::transform::number::{Arithmetic, Number};
@@ -149,8 +149,8 @@ impl Plan {
             return Err(Declined::TooManyStages);
         }
         check_growth(module, op, u128::from(last_stage) + 2)?;
-        if op.walk(module).any(|op| op.name(module) == "memref.alloca") {
-            return Err(Declined::NothingToDo("an alloca in the body does not outlive its trip"));
+        if stack_buffers(module, body.ops(module)).next().is_some() {
+            return Err(Declined::Shape("an alloca in the body does not outlive its trip"));
         }
         let steps = schedule.iter().map(|&(op, stage)| (op, stage, reads(module, body, op)));
         let mut plan = Self { op, steps: steps.collect(), times, last_stage, carried: Vec::new() };

@@ -73,7 +73,8 @@ module {
     %c1 = arith.constant 1 : index
     %0 = arith.cmpi slt, %c1, %arg0 : index
     %1 = arith.cmpi slt, %c1, %arg1 : index
-    %2 = arith.select %0, %1, %0 : i1
+    %false = arith.constant false
+    %2 = arith.select %0, %1, %false : i1
     %c0 = arith.constant 0 : index
     %3 = scf.if %2 -> (index) {
       %6 = arith.divui %arg0, %arg2 : index

@@ -2,27 +2,28 @@ module {
   func.func @nest(%arg0: i8, %arg1: i8, %arg2: memref<4xi8>, %arg3: index) {
     %c1_i8 = arith.constant 1 : i8
     %c1 = arith.constant 1 : index
-    %0 = arith.addi %arg3, %c1 : index
-    %1 = arith.addi %c1, %arg3 : index
-    %2 = arith.cmpi ult, %c1_i8, %arg0 : i8
-    %3 = arith.cmpi slt, %c1_i8, %arg1 : i8
-    %4 = arith.select %2, %3, %2 : i1
+    %0 = arith.addi %c1, %arg3 : index
+    %1 = arith.cmpi ult, %c1_i8, %arg0 : i8
+    %2 = arith.cmpi slt, %c1_i8, %arg1 : i8
+    %false = arith.constant false
+    %3 = arith.select %1, %2, %false : i1
     %c0_i8 = arith.constant 0 : i8
-    %5 = scf.if %4 -> (i8) {
-      %7 = memref.load %arg2[%0] : memref<4xi8>
-      scf.yield %7 : i8
+    %4 = scf.if %3 -> (i8) {
+      %6 = memref.load %arg2[%0] : memref<4xi8>
+      scf.yield %6 : i8
     } else {
       scf.yield %c0_i8 : i8
     }
-    %6 = scf.for unsigned %arg4 = %c1_i8 to %arg0 step %c1_i8 iter_args(%arg5 = %5) -> (i8)  : i8 {
-      %7 = scf.for %arg6 = %c1_i8 to %arg1 step %c1_i8 iter_args(%arg7 = %arg5) -> (i8)  : i8 {
+    %5 = scf.for unsigned %arg4 = %c1_i8 to %arg0 step %c1_i8 iter_args(%arg5 = %4) -> (i8)  : i8 {
+      %6 = scf.for %arg6 = %c1_i8 to %arg1 step %c1_i8 iter_args(%arg7 = %arg5) -> (i8)  : i8 {
+        %7 = arith.addi %arg3, %c1 : index
         %8 = arith.addi %arg7, %arg6 : i8
         scf.yield %8 : i8
       }
-      scf.yield %7 : i8
+      scf.yield %6 : i8
     }
-    scf.if %4 {
-      memref.store %6, %arg2[%1] : memref<4xi8>
+    scf.if %3 {
+      memref.store %5, %arg2[%0] : memref<4xi8>
     }
     return
   }

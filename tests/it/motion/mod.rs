@@ -188,3 +188,34 @@ fn a_faulty_schedule_is_refused_with_its_reason() {
     assert_eq!(refusal(&[(0, 0), (1, 0), (2, u32::MAX)]), Declined::TooManyStages);
     assert!(matches!(refusal(&[(0, 0), (1, 0), (2, 5)]), Declined::NothingToDo(_)));
 }
+
+#[test]
+fn a_promoted_cell_takes_no_subscript_that_may_be_poison() {
+    let before = parse(
+        "func.func @f(%m: memref<256xi32>, %a: i8, %x: i32) {
+           %c0 = arith.constant 0 : index
+           %c1 = arith.constant 1 : index
+           %c2 = arith.constant 2 : index
+           %one = arith.constant 1 : i8
+           %max = arith.constant 127 : i8
+           %wide = arith.index_cast %a : i8 to index
+           %at = arith.addi %wide, %c1 : index
+           scf.for %i = %c0 to %c2 step %c1 {
+             %fits = arith.cmpi slt, %a, %max : i8
+             scf.if %fits {
+               %next = arith.addi %a, %one overflow<nsw> : i8
+               %same = arith.index_cast %next : i8 to index
+               %old = memref.load %m[%same] : memref<256xi32>
+               %new = arith.addi %old, %x : i32
+               memref.store %new, %m[%same] : memref<256xi32>
+             }
+             memref.store %x, %m[%at] : memref<256xi32>
+           }
+           return
+         }",
+    )
+    .unwrap();
+    let mut after = before.clone();
+    assert_eq!(crate::support::apply(&mut after, "scf-promote-memory"), 1);
+    loopwright::check(&before, &after).unwrap();
+}

@@ -5,7 +5,8 @@ module {
     %c0_i32 = arith.constant 0 : i32
     %0 = arith.cmpi slt, %c0, %arg0 : index
     %1 = arith.cmpi slt, %c0, %arg1 : index
-    %2 = arith.select %0, %1, %0 : i1
+    %false = arith.constant false
+    %2 = arith.select %0, %1, %false : i1
     %3 = tensor.empty() : tensor<4xi32>
     %4 = scf.if %2 -> (tensor<4xi32>) {
       %extracted_slice = tensor.extract_slice %arg2[%arg3] [4] [1] : tensor<8xi32> to tensor<4xi32>

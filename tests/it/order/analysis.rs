@@ -283,3 +283,111 @@ fn limits_are_reported_and_equal_accesses_count_once() {
     };
     assert_eq!((nest(16), nest(17)), (Ok(String::new()), Err(TooComplex::Depth)));
 }
+
+/// A nest over `%m` rows that reads `%a[%from]` and writes `%a[%i * %n + %j]`.
+fn check_flattened(rows: &str, columns: &str, from: &str, expected: Expect) {
+    let body = format!(
+        "scf.for %i = {rows} {{
+           scf.for %j = {columns} {{
+             %row = arith.muli %i, %n : index
+             %to = arith.addi %row, %j : index
+             {from}
+             %v = memref.load %a[%from] : memref<?xi32>
+             memref.store %v, %a[%to] : memref<?xi32>
+           }}
+         }}"
+    );
+    check(&body, expected);
+}
+
+#[test]
+fn rows_of_a_length_known_at_run_time_are_told_apart() {
+    let (rows, columns) = ("%c1 to %m step %c1", "%c0 to %n step %c1");
+    let at = |row: &str, product: &str, column: &str| {
+        format!(
+            "%r = affine.apply affine_map<(i) -> ({row})>(%i)
+             %start = arith.muli {product} : index
+             %c = affine.apply affine_map<(j) -> ({column})>(%j)
+             %from = arith.addi %c, %start : index"
+        )
+    };
+    let same = at("i", "%n, %r", "j");
+    check_flattened(rows, columns, &same, expect!["Anti (0, 0)"]);
+    check_flattened(rows, columns, &at("i - 1", "%r, %n", "j"), expect!["Flow (1, 0)"]);
+    check_flattened(
+        rows,
+        "%c1 to %n step %c1",
+        &at("i - 1", "%r, %n", "j - 1"),
+        expect!["Flow (1, 1)"],
+    );
+    check_flattened(
+        rows,
+        columns,
+        &at("i + 1", "%r, %n overflow<nsw>", "j"),
+        expect!["Anti (1, 0)"],
+    );
+    // The product may wrap, the column may leave its row, or the rows have another length.
+    check_flattened(
+        rows,
+        columns,
+        &at("i + 1", "%r, %n", "j"),
+        expect!["Anti (+, *); Anti (0, +); Anti (0, 0); Flow (+, *); Flow (0, +)"],
+    );
+    check_flattened(
+        rows,
+        columns,
+        &at("i", "%r, %n", "j + 1"),
+        expect!["Anti (+, *); Anti (0, +); Anti (0, 0); Flow (+, *); Flow (0, +)"],
+    );
+    check_flattened(
+        rows,
+        columns,
+        &at("i", "%r, %n", "j - 1"),
+        expect!["Anti (+, *); Anti (0, +); Anti (0, 0); Flow (+, *); Flow (0, +)"],
+    );
+    check_flattened(
+        rows,
+        columns,
+        &at("i", "%r, %m overflow<nsw>", "j"),
+        expect!["Anti (+, *); Anti (0, +); Anti (0, 0); Flow (+, *); Flow (0, +)"],
+    );
+    check_flattened(
+        "%c0 to %m step %c4",
+        columns,
+        &same,
+        expect!["Anti (+, *); Anti (0, +); Anti (0, 0); Flow (+, *); Flow (0, +); Output (+, *)"],
+    );
+    check_flattened(
+        rows,
+        "%c0 to %m step %c1",
+        &same,
+        expect!["Anti (+, *); Anti (0, +); Anti (0, 0); Flow (+, *); Flow (0, +); Output (+, *)"],
+    );
+    check_flattened(
+        rows,
+        "%i to %n step %c1",
+        &same,
+        expect!["Anti (+, *); Anti (0, +); Anti (0, 0); Flow (+, *); Flow (0, +); Output (+, *)"],
+    );
+}
+
+#[test]
+fn constant_subscripts_are_not_compared_in_pairs() {
+    let store = |k: usize| {
+        format!(
+            "%k{k} = arith.constant {} : index
+             memref.store %x, %grid[%i, %k{k}] : memref<?x?xi32>\n",
+            k.min(998)
+        )
+    };
+    let all: String = (0..1000).map(store).collect();
+    check(&format!("scf.for %i = %c0 to %n step %c1 {{ {all} }}"), expect!["Output (0)"]);
+    check(
+        &format!(
+            "scf.for %i = %c0 to %n step %c1 {{ {} {} %v = memref.load %grid[%i, %m] : memref<?x?xi32> }}",
+            store(0),
+            store(1)
+        ),
+        expect!["Flow (0); Flow (0)"],
+    );
+}

@@ -134,3 +134,35 @@ fn the_tiles_of_a_run_time_range_are_independent() {
     pipeline.unwrap().run(&mut module).unwrap();
     assert_eq!(module.to_string().matches("scf.parallel").count(), 2, "{module}");
 }
+
+#[test]
+fn what_may_trap_stays_behind_an_assertion() {
+    let test = "%ok = arith.cmpi ne, %d, %c0 : index \n cf.assert %ok, \"zero\"";
+    let counted = |before: &str, name: &str| {
+        format!(
+            "%r = scf.for %i = %c0 to %n step %c1 iter_args(%a = %c0) -> index {{
+               %b = arith.addi %a, %c1 : index
+               {before}
+               %q = arith.{name} %b, %d : index
+               scf.yield %q : index
+             }}"
+        )
+    };
+    let fires = |pass: &str, body: String| {
+        let text = format!(
+            "func.func @f(%n: index, %d: index, %m: memref<?xindex>) -> index {{
+               %c0 = arith.constant 0 : index
+               %c1 = arith.constant 1 : index
+               {body}
+               return %r : index
+             }}"
+        );
+        crate::support::apply(&mut loopwright::parse(&text).unwrap(), pass) > 0
+    };
+    let filling = "scf.for %i = %c0 to %n step %c1 { memref.store %i, %m[%i] : memref<?xindex> }";
+    for (name, is_safe) in [("muli", true), ("divui", false)] {
+        assert_eq!(fires("scf-for-loop-distribution", counted(test, name)), is_safe);
+        let siblings = format!("{filling} \n {test} \n {}", counted("", name));
+        assert_eq!(fires("scf-for-loop-fusion", siblings), is_safe);
+    }
+}

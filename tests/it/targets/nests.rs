@@ -273,9 +273,16 @@ impl Writer<'_, '_> {
     fn element(&mut self) -> (String, &'static str) {
         let choice = if self.odd(2) == 0 { self.below(5) } else { 5 + self.below(11) };
         if choice < 3 {
-            let [row, column] = [1, 0].map(|preferred| self.subscript(preferred));
-            let width = self.pick(&[16, 16, 4, 1, 0]);
-            let start = self.binary("muli", &row, width, "index");
+            let (row, column, width) = if self.below(2) == 0 {
+                let [row, column] = [1, 0].map(|preferred| self.position(preferred));
+                (row, column, self.pick(&["%n", "%m"]).into())
+            } else {
+                let [row, column] = [1, 0].map(|preferred| self.subscript(preferred));
+                let width = self.pick(&[16, 16, 4, 1, 0]);
+                (row, column, self.constant(width, "index"))
+            };
+            let flag = self.pick(&["", "overflow<nsw>"]);
+            let start = self.value(format!("arith.muli {row}, {width} {flag} : index"));
             let at = self.value(format!("arith.addi {start}, {column} : index"));
             return (format!("{}[{at}]", ["%a_row", "%b_row", "%b_row"][choice]), ROW);
         }
