@@ -12,7 +12,7 @@ use loopwright::text::PrintOptions;
 use loopwright::transform::{Passes, Pipeline, unroll};
 use loopwright::{Context, Module, Rewriter, Source, arith};
 
-/// As in the command.
+/// As in the command, but `.cargo/config.toml` lets it use huge pages.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -76,11 +76,13 @@ fn loops(module: &Module) -> Vec<ForOp> {
 
 /// Carries each init a second time, yields the doubled value for it, and erases the old loop.
 fn add_yields(module: &mut Module) -> usize {
-    let mut loops = loops(module);
-    loops.retain(|op| !op.inits(module).is_empty());
+    let loops = loops(module);
     let rewriter = &mut Rewriter::new(module);
     for &old in &loops {
         let inits = Values::from_slice(old.inits(rewriter));
+        if inits.is_empty() {
+            continue;
+        }
         let new = scf::replace_loop_with_new_yields(rewriter, old, &inits, |b, _| {
             Ok(b.old_yields().into_iter().map(|y| arith::addf(b, y, y)).collect::<Values>())
         });
@@ -91,11 +93,12 @@ fn add_yields(module: &mut Module) -> usize {
 }
 
 fn unroll_innermost(module: &mut Module) -> usize {
-    let mut loops = loops(module);
-    loops.retain(|op| !op.body(module).ops(module).any(|inner| inner.is::<ForOp>(module)));
+    let loops = loops(module);
     let rewriter = &mut Rewriter::new(module);
     for &op in &loops {
-        unroll(rewriter, op, 4).expect("the loop can be unrolled");
+        if !op.body(rewriter).ops(rewriter).any(|inner| inner.is::<ForOp>(rewriter)) {
+            unroll(rewriter, op, 4).expect("the loop can be unrolled");
+        }
     }
     loops.len()
 }

@@ -1,6 +1,5 @@
 //! The `loopwright` command.
 
-/// Its huge pages spare a large module most of its page faults.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -6,7 +6,7 @@ use super::arena::NONE;
 use super::block::{BlockData, RegionData};
 use super::journal::Undo;
 use super::op::{OpContents, OpDetails, OpNode};
-use super::pool::List;
+use super::pool::{List, by_len};
 use super::value::{ARGUMENT, ValueData};
 use super::{
     Attribute, Block, Event, Location, Module, Op, OpName, Region, Type, Types, Value, Values,
@@ -180,15 +180,15 @@ impl Module {
         self.place_new_op(op, place)
     }
 
-    /// Makes an op like `original`, with empty regions. Its references go through `operand` and
-    /// `successor`, which must return live handles. Each of `more` adds an operand, and a result of
+    /// Makes an op like `original`, with empty regions. `operand` gives each operand by its
+    /// index, and `successor` maps each successor; both must return live handles. Each of `more` adds an operand, and a result of
     /// its type.
     #[inline(always)]
     #[track_caller]
     pub(crate) fn copy_op(
         &mut self,
         original: Op,
-        (mut operand, successor): (impl FnMut(Value) -> Value, impl Fn(Block) -> Block),
+        (operand, successor): (impl Fn(&Self, usize) -> Value, impl Fn(Block) -> Block),
         more: &[Value],
         place: Place,
     ) -> Op {
@@ -196,10 +196,15 @@ impl Module {
         let mut contents = self.op_contents[original.0.slot as usize];
         let (operands, results) = (contents.operands, contents.results);
         let op = self.new_node(name);
-        contents.operands =
-            self.new_uses(op.0.slot, operands.len as usize + more.len(), |module, index| {
-                operand(module.operands.chained(operands, more, index))
-            });
+        contents.operands = self.new_uses(
+            op.0.slot,
+            operands.len as usize + more.len(),
+            #[inline(always)]
+            |module, index| match index.checked_sub(operands.len as usize) {
+                Some(index) if !more.is_empty() => more[index],
+                _ => operand(module, index),
+            },
+        );
         contents.results = self.values_like(op.0.slot, 0, results, more);
         if contents.successors.len > 0 {
             let successors = self.successor_lists[contents.successors].iter();
@@ -327,24 +332,41 @@ impl Module {
         count: usize,
         mut describe: impl FnMut(&Self, usize) -> (Type, Location),
     ) -> List {
-        let list = self.value_lists.allocate(count);
-        for index in 0..count {
-            let (ty, location) = describe(self, index);
-            let id = self.values.insert(ValueData::new(ty, owner, index as u32 | kind, location));
-            self.value_lists.items[list.start as usize + index] = Value(id);
-        }
-        list
+        by_len(
+            count,
+            #[inline(always)]
+            |count| {
+                let list = self.value_lists.allocate(count);
+                for index in 0..count {
+                    let (ty, location) = describe(self, index);
+                    let id = self.values.insert(ValueData::new(
+                        ty,
+                        owner,
+                        index as u32 | kind,
+                        location,
+                    ));
+                    self.value_lists.items[list.start as usize + index] = Value(id);
+                }
+                list
+            },
+        )
     }
 
     /// [`new_values`](Self::new_values) like `models`, and like `more`.
     #[inline(always)]
     fn values_like(&mut self, owner: u32, kind: u32, models: List, more: &[Value]) -> List {
-        self.new_values(owner, kind, models.len as usize + more.len(), |module, index| {
-            let model = module.value_lists.chained(models, more, index);
-            let data = &module.values[model.0.slot];
-            let is_unlike = kind == ARGUMENT && data.position & ARGUMENT == 0;
-            (data.ty, if is_unlike { model.location(module) } else { data.location })
-        })
+        self.new_values(
+            owner,
+            kind,
+            models.len as usize + more.len(),
+            #[inline(always)]
+            |module, index| {
+                let model = module.value_lists.chained(models, more, index);
+                let data = &module.values[model.0.slot];
+                let is_unlike = kind == ARGUMENT && data.position & ARGUMENT == 0;
+                (data.ty, if is_unlike { model.location(module) } else { data.location })
+            },
+        )
     }
 }
 

@@ -102,14 +102,22 @@ impl OpName {
 
 impl Module {
     /// Interns the name of an op, known or not.
-    #[inline]
+    #[inline(always)]
     pub fn op_name(&mut self, name: &str) -> OpName {
-        self.find_op_name(name).unwrap_or_else(|| {
-            let registry = &self.context.0;
+        // Inlined, a constant name is hashed at compile time.
+        match self.context.0.by_name.get(name) {
+            Some(&index) => OpName(index),
+            None => self.other_op_name(name),
+        }
+    }
+
+    fn other_op_name(&mut self, name: &str) -> OpName {
+        let registry = &self.context.0;
+        let index = self.other_op_names.get_index_of(name).unwrap_or_else(|| {
             let family = registry.families.iter().rposition(|(includes, _)| includes(name));
-            let (index, _) = self.other_op_names.insert_full(name.into(), family);
-            OpName((registry.definitions.len() + index) as u32)
-        })
+            self.other_op_names.insert_full(name.into(), family).0
+        });
+        OpName((registry.definitions.len() + index) as u32)
     }
 
     /// The name of an op, if it is registered or has been interned.

@@ -100,7 +100,7 @@ impl Module {
 
     /// Logs an erasure or, outside a transaction, makes it final.
     pub(super) fn log_or_release(&mut self, entry: Undo) {
-        if self.in_transaction() { self.log(entry) } else { self.make_final(entry) }
+        if self.in_transaction() { self.log(entry) } else { self.make_final(&entry) }
     }
 
     #[inline]
@@ -120,9 +120,10 @@ impl Module {
         let open = &mut self.journal.open_transactions;
         *open = checkpoint.outer_transactions.min(*open);
         if !self.in_transaction() {
-            while let Some(entry) = self.journal.entries.pop() {
-                self.make_final(entry);
-            }
+            let mut entries = std::mem::take(&mut self.journal.entries);
+            entries.iter().rev().for_each(|entry| self.make_final(entry));
+            entries.clear();
+            self.journal.entries = entries;
         }
     }
 
@@ -139,9 +140,9 @@ impl Module {
     }
 
     #[inline]
-    fn make_final(&mut self, entry: Undo) {
+    fn make_final(&mut self, entry: &Undo) {
         match entry {
-            Undo::Erased(root) => self.release_tree(root),
+            Undo::Erased(root) => self.release_tree(*root),
             Undo::ErasedArguments { before, .. } => {
                 for (argument, _) in before.iter().filter(|(_, erased)| *erased) {
                     self.values.release(argument.0.slot);

@@ -3,7 +3,7 @@
 //! Everything here works on slots, and neither checks, logs nor notifies.
 
 use super::arena::NONE;
-use super::pool::List;
+use super::pool::{List, by_len};
 use super::value::UseLink;
 use super::{Block, Module, Value};
 
@@ -16,19 +16,24 @@ impl Module {
     /// Puts `op` into `block`, before the op `next` or at the end.
     #[inline(always)]
     pub(super) fn link_op(&mut self, op: u32, block: u32, next: u32) {
-        let previous = match next {
-            NONE => std::mem::replace(&mut self.blocks[block].last_op, op),
-            _ => std::mem::replace(&mut self.ops[next].previous, op),
+        let (previous, high) = match next {
+            NONE => (std::mem::replace(&mut self.blocks[block].last_op, op), None),
+            _ => (std::mem::replace(&mut self.ops[next].previous, op), self.order_of(next)),
         };
-        match previous {
-            NONE => self.blocks[block].first_op = op,
-            _ => self.ops[previous].next = op,
-        }
+        let low = match previous {
+            NONE => {
+                self.blocks[block].first_op = op;
+                0
+            }
+            _ => {
+                self.ops[previous].next = op;
+                self.op_contents[previous as usize].order
+            }
+        };
         let node = &mut self.ops[op];
         (node.block, node.previous, node.next) = (block, previous, next);
 
-        let low = self.order_of(previous).unwrap_or(0);
-        let gap = match self.order_of(next) {
+        let gap = match high {
             Some(high) => ((high - low) / 2).min(INSERT_GAP),
             None => ((u64::MAX - low) / 2).min(APPEND_GAP),
         };
@@ -156,16 +161,22 @@ impl Module {
         count: usize,
         mut operand: impl FnMut(&Self, usize) -> Value,
     ) -> List {
-        let list = self.operands.allocate(count);
-        if self.use_links.len() < self.operands.items.len() {
-            self.extend_use_links();
-        }
-        for index in 0..count {
-            let (slot, value) = (list.start + index as u32, operand(self, index));
-            self.operands.items[slot as usize] = value;
-            self.link_use(op, slot, value);
-        }
-        list
+        by_len(
+            count,
+            #[inline(always)]
+            |count| {
+                let list = self.operands.allocate(count);
+                if self.use_links.len() < self.operands.items.len() {
+                    self.extend_use_links();
+                }
+                for index in 0..count {
+                    let (slot, value) = (list.start + index as u32, operand(self, index));
+                    self.operands.items[slot as usize] = value;
+                    self.link_use(op, slot, value);
+                }
+                list
+            },
+        )
     }
 
     #[cold]

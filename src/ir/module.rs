@@ -153,17 +153,10 @@ impl Module {
         self.region_lists.items.reserve(ops / 4);
     }
 
-    /// A number for each [slot](Handle::slot) of a value, left over from the last borrower. While it
-    /// is [returned](Self::return_value_table) each time, it costs constant time, amortised.
-    pub(crate) fn take_value_table(&mut self) -> Vec<u32> {
-        match std::mem::take(&mut self.scratch.value_table) {
-            table if table.len() >= self.values.len() => table,
-            _ => vec![0; 2 * self.values.len()],
-        }
-    }
-
-    pub(crate) fn return_value_table(&mut self, table: Vec<u32>) {
-        self.scratch.value_table = table;
+    /// A side table by the [slots](Handle::slot) of values, as its last user left it. Unlike a new
+    /// one, it costs a small edit of a large module next to nothing.
+    pub(crate) fn value_table(&mut self) -> &mut Vec<u32> {
+        &mut self.scratch.value_table
     }
 }
 

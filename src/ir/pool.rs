@@ -143,6 +143,17 @@ impl<T: Item> Pool<T> {
     }
 }
 
+/// Calls `fill` with `len`, in a way that gives the commonest lengths code without a loop.
+#[inline(always)]
+pub(super) fn by_len(len: usize, mut fill: impl FnMut(usize) -> List) -> List {
+    match len {
+        0 => List::default(),
+        1 => fill(1),
+        2 => fill(2),
+        len => fill(len),
+    }
+}
+
 impl<T> Index<List> for Pool<T> {
     type Output = [T];
 

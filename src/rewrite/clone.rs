@@ -70,8 +70,7 @@ impl Mapping {
         for &successor in op.successors(module) {
             module.expect_live(&[], &[self.lookup_block(successor)]);
         }
-        let mut operands = operands.iter();
-        let operand = |same| operands.next().map_or(same, |&mapped| mapped);
+        let operand = |_: &Module, index: usize| operands[index];
         let copy = module.copy_op(op, (operand, |block| self.lookup_block(block)), &[], place);
         self.insert_all(op.results(module), copy.results(module));
         copy

@@ -19,6 +19,9 @@ pub struct ImportError {
 }
 
 /// Copies ops, types, attributes and locations from a source module into one other module.
+///
+/// Another dialect's type or attribute is copied as its text, without the aliases that it names.
+/// A `distinct` attribute keeps its number.
 #[derive(Debug)]
 pub struct Importer<'s> {
     source: &'s Module,

@@ -30,8 +30,13 @@ pub(crate) struct Stencil {
 
 #[derive(Clone, Copy)]
 enum Step {
-    /// An op, and the number of its block if that is copied too.
-    Op(Op, Option<u32>),
+    Op {
+        op: Op,
+        /// The number of its block, if that is copied too.
+        block: Option<u32>,
+        /// Where the numbers of its operands start.
+        first_operand: u32,
+    },
     Block(Block),
 }
 
@@ -79,10 +84,19 @@ impl Stencil {
     }
 
     #[inline]
-    fn list_op(&mut self, module: &Module, outermost: Op, block: Option<u32>) {
+    fn list_op(&mut self, module: &Module, op: Op, block: Option<u32>) {
+        self.steps.push(Step::Op { op, block, first_operand: 0 });
+        if !op.regions(module).is_empty() {
+            self.list_contents(module, op);
+        }
+    }
+
+    fn list_contents(&mut self, module: &Module, outermost: Op) {
         for op in outermost.walk(module) {
-            let inner = op.parent_block(module).filter(|_| op != outermost);
-            self.steps.push(Step::Op(op, inner.map(|inner| self.block_numbers[&inner]).or(block)));
+            if let Some(parent) = op.parent_block(module).filter(|_| op != outermost) {
+                let block = Some(self.block_numbers[&parent]);
+                self.steps.push(Step::Op { op, block, first_operand: 0 });
+            }
             for region in op.regions(module) {
                 region.blocks(module).for_each(|block| self.list_block(block));
             }
@@ -97,12 +111,15 @@ impl Stencil {
     }
 
     fn number_values(&mut self, module: &mut Module, body: Option<Block>) {
-        let mut numbers = module.take_value_table();
+        let mut numbers = std::mem::take(module.value_table());
         let Self { steps, operands, values, blocks, .. } = self;
         values.reserve(steps.len() + 8);
         operands.reserve(2 * steps.len() + 4);
         // An entry of `numbers` counts only where `values` points back to it.
         let mut number = |values: &mut Vec<Value>, value: Value| {
+            if numbers.len() <= value.slot() {
+                numbers.resize(value.slot() + 64, 0);
+            }
             let number = &mut numbers[value.slot()];
             if values.get(*number as usize) != Some(&value) {
                 *number = values.len() as u32;
@@ -118,8 +135,9 @@ impl Stencil {
             number(values, argument);
         }
         let mut defined = 0;
-        for &step in &*steps {
-            if let Step::Op(op, _) = step {
+        for step in steps {
+            if let Step::Op { op, first_operand, .. } = step {
+                *first_operand = operands.len() as u32;
                 for &operand in op.operands(module) {
                     let number = number(values, operand);
                     self.has_forward_uses |=
@@ -139,7 +157,7 @@ impl Stencil {
             operands.push(number(values, yielded));
             self.yielded_values += 1;
         }
-        module.return_value_table(numbers);
+        *module.value_table() = numbers;
     }
 
     /// Inserts a copy of a body that reads `arguments`, which must be live, in place of the block's.
@@ -191,19 +209,17 @@ impl Stencil {
 
     fn copy_to(&mut self, module: &mut Module, destination: Destination) -> Option<Op> {
         let (mut first, mut last, mut copies) = (None, None::<Op>, Vec::new());
-        let (mut next_value, mut next_block, mut next_operand) = (0, 0, 0);
+        let (mut next_value, mut next_block) = (0, 0);
         let (values, operands) = (&mut self.values[..], &self.operands[..]);
         for &step in &self.steps {
             let definitions = match step {
-                Step::Op(op, block) => {
+                Step::Op { op, block, first_operand } => {
                     let place = match (block, destination) {
                         (None, Destination::Ops(place)) => place,
                         (block, _) => Place::end_of(self.blocks[block.unwrap_or(0) as usize]),
                     };
-                    let operand = |_| {
-                        next_operand += 1;
-                        values[operands[next_operand - 1] as usize]
-                    };
+                    let numbers = &operands[first_operand as usize..];
+                    let operand = |_: &Module, index: usize| values[numbers[index] as usize];
                     let successor = |block| self.blocks[self.block_numbers[&block] as usize];
                     let copy = module.copy_op(op, (operand, successor), &[], place);
                     (first, last) = (first.or(Some(copy)), Some(copy));
@@ -245,7 +261,7 @@ impl Step {
     #[inline(always)]
     fn definitions(self, module: &Module) -> &[Value] {
         match self {
-            Self::Op(op, _) => op.results(module),
+            Self::Op { op, .. } => op.results(module),
             Self::Block(block) => block.arguments(module),
         }
     }

@@ -81,7 +81,7 @@ fn name(module: &Module, op: Op, name: &mut String) {
         AttributeKind::Wide(ty, _) if ty.int_width(module).is_some() => {
             write!(name, "c{}", value.display(module).to_string().replace(" : ", "_"))
         }
-        _ => write!(name, "cst"),
+        _ => name.write_str("cst"),
     };
 }
 

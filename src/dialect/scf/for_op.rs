@@ -90,7 +90,12 @@ impl ForOp {
     pub fn create_extended(self, rewriter: &mut Rewriter<'_>, more_inits: &[Value]) -> Self {
         rewriter.expect_live(more_inits, &[]);
         let (body, place) = (self.body(rewriter), InsertPoint::Before(*self).place(rewriter));
-        let op = rewriter.copy_op(*self, (|same| same, |same| same), more_inits, place);
+        let op = rewriter.copy_op(
+            *self,
+            (|module: &Module, index| self.operand(module, index), |same| same),
+            more_inits,
+            place,
+        );
         let region = op.region(rewriter, 0);
         rewriter.copy_block(body, more_inits, region);
         Self(op)
@@ -140,7 +145,7 @@ impl ForOp {
     }
 
     /// The block that runs once for each trip.
-    #[inline]
+    #[inline(always)]
     pub fn body(self, module: &Module) -> Block {
         self.0.body(module, 0)
     }

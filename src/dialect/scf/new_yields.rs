@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{ForOp, YieldOp, yield_values};
-use crate::ir::{Block, Dominance, InsertPoint, Module, OpView, Value, Values};
+use crate::ir::{Block, Dominance, Event, InsertPoint, Module, OpView, Value, Values};
 use crate::rewrite::{Builder, EditError, Mapping, Rewriter};
 
 /// The error of a callback. `?` converts any error, and `.into()` a string, to this.
@@ -504,7 +504,12 @@ impl Replacement {
     }
 }
 
+/// [`Rewriter::replace_all_op_uses_with`], without the tests that a sibling's results always pass.
 fn replace_results(rewriter: &mut Rewriter<'_>, old: ForOp, new: ForOp) -> Result<(), EditError> {
-    let first_results = Values::from_slice(&new.results(rewriter)[..old.results(rewriter).len()]);
-    rewriter.replace_all_op_uses_with(old, &first_results)
+    let values = Values::from_slice(&new.results(rewriter)[..old.results(rewriter).len()]);
+    rewriter.notify(Event::OpReplacing { op: *old, values: &values });
+    for (index, &value) in values.iter().enumerate() {
+        rewriter.replace_all_uses_with(old.result(rewriter, index), value)?;
+    }
+    Ok(())
 }

@@ -99,6 +99,7 @@ impl Format {
         }
     }
 
+    #[inline]
     fn values<'m>(&self, module: &'m Module, op: Op, group: usize) -> &'m [Value] {
         let (operands, results) = self.groups.split_at(self.operand_groups);
         match group.checked_sub(operands.len()) {

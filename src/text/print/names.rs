@@ -96,14 +96,18 @@ impl ValueNames {
         numbering.names
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(&self, out: &mut Output, value: Value) {
         let name = self.values.get(value.slot()).copied().unwrap_or(0);
+        if let Some(shifted) = name.checked_mul(256) {
+            let text = shifted | Name::from(b'%');
+            return out.push_block(&text.to_le_bytes(), text.ilog2() as usize / 8 + 1);
+        }
         out.push(b'%');
         self.write_name(out, name);
     }
 
-    #[inline]
+    #[inline(never)]
     fn write_name(&self, out: &mut Output, name: Name) {
         if name >= LONG_NAME {
             return out.extend_from_slice(&self.long_names[(name - LONG_NAME) as usize]);
