@@ -33,6 +33,8 @@ const PHASES: &[(&str, Phase)] = &[
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
+    // MLIR's second and third runs reuse the heap of its first. Ours may too.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, -1);
     // Cargo adds `--bench`.
     let mut arguments = std::env::args().skip(1).filter(|argument| argument != "--bench");
     let path = arguments.next().ok_or("usage: cargo bench --bench phases -- FILE [PHASE…]")?;

@@ -58,6 +58,13 @@ impl Module {
         if value.position & ARGUMENT != 0 { value.owner } else { self.ops[value.owner].block }
     }
 
+    /// Whether `value` is defined earlier in the block of `op`.
+    #[inline]
+    pub(crate) fn is_defined_before(&self, value: Value, op: Op) -> bool {
+        op.data(self);
+        self.follows(value.data(self), op)
+    }
+
     /// Whether `op` comes after the definition of a value, in its block. Nearly every use does, or
     /// is inside an op that does.
     #[inline(always)]

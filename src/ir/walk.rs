@@ -38,7 +38,7 @@ impl Module {
     }
 
     /// The first op in the regions of `op` from the region `position` on.
-    #[inline]
+    #[inline(always)]
     fn first_child(&self, op: u32, position: u32) -> Option<u32> {
         let regions = self.ops[op].regions;
         for slot in regions.start + position..regions.slots().end {
@@ -65,28 +65,38 @@ impl Module {
     }
 
     #[inline(always)]
-    fn next_in_pre_order(&self, op: u32, root: u32) -> Option<u32> {
+    fn next_in_pre_order(&self, op: u32, root: u32) -> u32 {
         let node = &self.ops[op];
         if node.regions.len == 0 && node.next != NONE && op != root {
-            return Some(node.next);
+            return node.next;
         }
-        self.next_across_blocks(op, root)
+        self.descend_or_climb(op, root)
     }
 
-    fn next_across_blocks(&self, mut op: u32, root: u32) -> Option<u32> {
+    fn descend_or_climb(&self, mut op: u32, root: u32) -> u32 {
         if let Some(child) = self.first_child(op, 0) {
-            return Some(child);
+            return child;
         }
         while op != root {
             match self.next_sibling(op) {
-                Ok(sibling) => return Some(sibling),
+                Ok(sibling) => return sibling,
                 Err(parent) => op = parent,
             }
         }
-        None
+        NONE
     }
 
-    #[inline]
+    #[inline(always)]
+    fn next_in_post_order(&self, op: u32, root: u32) -> u32 {
+        let next = self.ops[op].next;
+        match next {
+            _ if op == root => NONE,
+            NONE => self.next_sibling(op).map_or_else(|parent| parent, |op| self.first_leaf(op)),
+            _ if self.ops[next].regions.len == 0 => next,
+            _ => self.first_leaf(next),
+        }
+    }
+
     fn first_leaf(&self, mut op: u32) -> u32 {
         while let Some(child) = self.first_child(op, 0) {
             op = child;
@@ -96,19 +106,22 @@ impl Module {
 }
 
 #[derive(Clone)]
-struct PreOrder<'m> {
+struct Walk<'m, const IS_PRE_ORDER: bool> {
     module: &'m Module,
     root: u32,
     next: u32,
 }
 
-impl Iterator for PreOrder<'_> {
+impl<const IS_PRE_ORDER: bool> Iterator for Walk<'_, IS_PRE_ORDER> {
     type Item = Op;
 
     #[inline(always)]
     fn next(&mut self) -> Option<Op> {
         let op = Op(self.module.ops.follow(self.next)?);
-        self.next = self.module.next_in_pre_order(self.next, self.root).unwrap_or(NONE);
+        self.next = match IS_PRE_ORDER {
+            true => self.module.next_in_pre_order(self.next, self.root),
+            false => self.module.next_in_post_order(self.next, self.root),
+        };
         Some(op)
     }
 }
@@ -120,20 +133,14 @@ impl Op {
     #[inline]
     pub fn walk(self, module: &Module) -> impl Iterator<Item = Op> + Clone {
         let root = self.live_slot(module);
-        PreOrder { module, root, next: root }
+        Walk::<true> { module, root, next: root }
     }
 
     /// This op and all that are nested in it, in post-order.
     #[inline]
     pub fn walk_post_order(self, module: &Module) -> impl Iterator<Item = Op> + Clone {
         let root = self.live_slot(module);
-        std::iter::successors(Some(module.first_leaf(root)), move |&op| {
-            (op != root).then(|| match module.next_sibling(op) {
-                Ok(sibling) => module.first_leaf(sibling),
-                Err(parent) => parent,
-            })
-        })
-        .map(|op| Op::at(module, op))
+        Walk::<false> { module, root, next: module.first_leaf(root) }
     }
 
     /// The blocks of all this op's regions.

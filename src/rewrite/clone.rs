@@ -82,7 +82,9 @@ impl Builder<'_> {
     /// go through `mapping`.
     pub fn clone_op(&mut self, op: impl Into<Op>, mapping: &mut Mapping) -> Op {
         let op = op.into();
-        if op.regions(self).is_empty() {
+        // In a graph region an op may use its own result, and so must its copy.
+        let uses_itself = op.operands(self).iter().any(|it| it.defining_op(self) == Some(op));
+        if op.regions(self).is_empty() && !uses_itself {
             return self.clone_without_regions(op, mapping);
         }
         let destination = Destination::at(self, self.insertion_point());

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{ForOp, YieldOp, yield_values};
-use crate::ir::{Block, Dominance, Event, InsertPoint, Module, OpView, Value, Values};
+use crate::ir::{Block, Dominance, Event, InsertPoint, Module, Op, OpView, Value, Values};
 use crate::rewrite::{Builder, EditError, Mapping, Rewriter};
 
 /// The error of a callback. `?` converts any error, and `.into()` a string, to this.
@@ -375,15 +375,19 @@ fn check_arguments(module: &Module, nest: &[ForOp], inits: &[Value]) -> Result<(
         return Err(NewYieldsError::NotANest);
     };
     let mut dominance = Dominance::default();
-    // In a graph region even the loop's own results dominate it.
-    let is_available = |init: Value| {
-        init.defining_op(module) != Some(**outermost)
-            && dominance.value_dominates(module, init, **outermost)
-    };
-    match inits.iter().copied().map(is_available).position(|available| !available) {
+    let is_unavailable = |&init: &Value| !is_available(&mut dominance, module, init, **outermost);
+    match inits.iter().position(is_unavailable) {
         Some(index) => Err(NewYieldsError::InitDoesNotDominate { index }),
         None => Ok(()),
     }
+}
+
+/// Whether `user` may read `value`. In a graph region even an op's own results dominate it.
+#[inline]
+fn is_available(dominance: &mut Dominance, module: &Module, value: Value, user: Op) -> bool {
+    module.is_defined_before(value, user)
+        || (!value.defining_op(module).is_some_and(|op| op.is_ancestor(module, user))
+            && dominance.value_dominates(module, value, user))
 }
 
 /// One loop on its way to being replaced.
@@ -478,10 +482,8 @@ impl Replacement {
     fn check_dominance(&self, module: &Module) -> Result<(), NewYieldsError> {
         let mut dominance = Dominance::default();
         let yields = &self.terminator.operands(module)[self.old_count..];
-        let is_unavailable = |value: &Value| {
-            value.defining_op(module).is_some_and(|op| op.is_ancestor(module, *self.terminator))
-                || !dominance.value_dominates(module, *value, *self.terminator)
-        };
+        let is_unavailable =
+            |&value: &Value| !is_available(&mut dominance, module, value, *self.terminator);
         match yields.iter().position(is_unavailable) {
             Some(index) => Err(NewYieldsError::YieldDoesNotDominate { index }),
             None => Ok(()),

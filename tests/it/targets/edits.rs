@@ -109,7 +109,7 @@ fn edit(
     let can_build = rewriter.contains(op)
         && rewriter.contains(block)
         && list.iter().all(|&value| rewriter.contains(value));
-    Some(match below(bytes, 28) {
+    Some(match below(bytes, 31) {
         0..=5 if can_build => {
             let mut b = if below(bytes, 2) == 0 {
                 rewriter.at_end(block)
@@ -129,9 +129,9 @@ fn edit(
             Ok(())
         }
         8 if can_build && op != rewriter.root() => {
-            let size = op.walk(rewriter).count();
-            let copy = rewriter.at_end(block).clone_op(op, &mut Mapping::new());
-            assert_eq!(copy.walk(rewriter).count(), size);
+            let (before, mut mapping) = (rewriter.clone(), mapping_of(first, last));
+            let copy = rewriter.at_end(block).clone_op(op, &mut mapping);
+            assert_copied(&before, op.walk(&before), rewriter, copy.walk(rewriter), &mapping);
             Ok(())
         }
         9 => rewriter.erase(op),
@@ -156,8 +156,61 @@ fn edit(
             let tag = rewriter.int_attr(Type::I64, below(bytes, 3) as i64);
             rewriter.set_attribute(op, "test.tag", tag)
         }
+        28 => rewriter.add_operands(op, &list),
+        29 if can_build && rewriter.contains(region) && op != rewriter.root() => {
+            let (before, mut mapping) = (rewriter.clone(), mapping_of(first, last));
+            let to = *op.regions(rewriter).first()?;
+            let earlier = to.blocks(rewriter).count();
+            rewriter.clone_region(region, to, &mut mapping);
+            let originals = region.blocks(&before).flat_map(|block| block.walk(&before));
+            let copies = to.blocks(rewriter).skip(earlier).flat_map(|block| block.walk(rewriter));
+            assert_copied(&before, originals, rewriter, copies, &mapping);
+            Ok(())
+        }
+        30 if can_build && rewriter.contains(target) => {
+            let (before, mut mapping) = (rewriter.clone(), mapping_of(first, last));
+            let terminator = block.last_op(rewriter)?;
+            let earlier = target.ops(rewriter).count();
+            let yielded = rewriter.at_end(target).clone_body(block, &mut mapping);
+            assert_eq!(yielded, mapping.lookup_all(terminator.operands(rewriter)));
+            let originals = block.ops_without_terminator(&before).flat_map(|op| op.walk(&before));
+            let copies = target.ops(rewriter).skip(earlier).flat_map(|op| op.walk(rewriter));
+            assert_copied(&before, originals, rewriter, copies, &mapping);
+            Ok(())
+        }
         _ => return None,
     })
+}
+
+fn mapping_of(old: Option<Value>, new: Option<Value>) -> Mapping {
+    let mut mapping = Mapping::new();
+    mapping.insert_all(old.as_slice(), new.as_slice());
+    mapping
+}
+
+/// Checks that each copy is its original, seen through `mapping`.
+fn assert_copied(
+    before: &Module,
+    originals: impl Iterator<Item = Op>,
+    after: &Module,
+    mut copies: impl Iterator<Item = Op>,
+    mapping: &Mapping,
+) {
+    for original in originals {
+        let copy = copies.next().expect("each op has a copy");
+        assert!(!before.contains(copy));
+        assert!(copy.result_types(after).eq(original.result_types(before)));
+        assert_eq!(copy.attributes(after), original.attributes(before));
+        assert_eq!(copy.results(after), &mapping.lookup_all(original.results(before))[..]);
+        assert_eq!(copy.operands(after), &mapping.lookup_all(original.operands(before))[..]);
+        let mapped = |block| mapping.lookup_block(block);
+        for (&old, &new) in original.successors(before).iter().zip(copy.successors(after)) {
+            let is_valid = original.parent_region(before) == Some(old.parent_region(before));
+            assert!(new == mapped(old) || !is_valid);
+        }
+        assert!(original.blocks(before).map(mapped).eq(copy.blocks(after)));
+    }
+    assert_eq!(copies.next(), None);
 }
 
 /// Replaces within a scope, and compares the uses that were offered with a plain search.
