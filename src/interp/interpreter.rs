@@ -132,7 +132,9 @@ impl<'m> Interpreter<'m> {
             Stop { fault, op, name: op.name(module).into(), location: op.location(module) }
         });
         self.stack.truncate(0);
-        state.finish_observing();
+        if !matches!(outcome, Err(Stop { fault: Fault::Limit(_), .. })) {
+            state.finish_observing();
+        }
         state.blocks.iter().for_each(|block| state.is_visited[block.slot()] = false);
         self.is_visited = std::mem::take(&mut state.is_visited);
         state.globals.sort_unstable_by_key(|op, _| op.slot());

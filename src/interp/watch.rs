@@ -10,6 +10,9 @@ use rustc_hash::FxHashMap;
 use super::{Access, AccessKind, Buffer, Fault, Iteration, Looseness, Options};
 use crate::ir::Op;
 
+/// How many cells share an entry of the table.
+const PAGE: usize = 8;
+
 struct Loop {
     /// Its `entry` is the time at which the loop began.
     iteration: Iteration,
@@ -33,7 +36,8 @@ pub(super) struct Watch {
     clock: u64,
     loops: Vec<Loop>,
     parallel_depth: usize,
-    cells: FxHashMap<(Buffer, usize), Times>,
+    /// In pages, because neighbours are touched together.
+    cells: FxHashMap<(Buffer, usize), [Times; PAGE]>,
     /// When an element of a tensor that iterations share was written, by the tensor's register.
     elements: FxHashMap<(usize, usize), u64>,
     pub(super) accesses: Vec<Access>,
@@ -57,7 +61,7 @@ impl Watch {
     /// About how much memory the watch takes.
     pub(super) fn bytes(&self) -> usize {
         let recorded = self.accesses.len() * (size_of::<Access>() + size_of_val(&*self.loops));
-        recorded + (self.cells.len() + self.elements.len()) * 2 * size_of::<Times>()
+        recorded + (self.cells.len() * PAGE + self.elements.len()) * 2 * size_of::<Times>()
     }
 
     pub(super) fn enter(&mut self, op: Op, is_parallel: bool) {
@@ -99,7 +103,7 @@ impl Watch {
         if !self.is_in_parallel() {
             return Ok(None);
         }
-        let times = self.cells.entry((buffer, cell)).or_default();
+        let times = &mut self.cells.entry((buffer, cell / PAGE)).or_default()[cell % PAGE];
         let concurrent = times.last.map(|time| is_concurrent(&self.loops, time));
         let conflicts = |other: usize| other != kind as usize || kind == AccessKind::Write;
         if (0..3).any(|other| concurrent[other] && conflicts(other)) {
