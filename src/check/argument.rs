@@ -159,8 +159,7 @@ impl Values {
             Self::Range(low, high) => {
                 let is_ordered = match (low, high) {
                     (Number::Int(low), Number::Int(high)) => low <= high,
-                    _ => (0.0..f64::INFINITY)
-                        .contains(&(high.as_float() / 2.0 - low.as_float() / 2.0)),
+                    _ => [f64::MIN, low.as_float(), high.as_float(), f64::MAX].is_sorted(),
                 };
                 is_ordered && low.fits(kind) && high.fits(kind)
             }

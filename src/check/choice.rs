@@ -9,7 +9,6 @@ use super::hints::{Hints, Role};
 use super::input::{Form, Input, Parameter};
 use super::{Alias, Argument, Number, Options, Values};
 use crate::interp::{ScalarKind, hash};
-use crate::ir::DYNAMIC;
 
 /// Dynamic sizes do not grow past this many elements in all.
 const MOST_GROWN: usize = 1 << 22;
@@ -37,7 +36,7 @@ impl Scale {
 }
 
 /// The values of an input's data, as against its bounds.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Data {
     /// Positive, and integers that can be subscripts.
     Tame,
@@ -50,7 +49,7 @@ pub(super) enum Data {
 }
 
 /// One planned departure from the typical input.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Variation {
     Data(Data),
     Count(i64),
@@ -103,6 +102,10 @@ impl<'a> Chooser<'a> {
         (hash((self.state, self.options.seed)) % bound.max(1) as u64) as usize
     }
 
+    fn one_in(&mut self, count: usize) -> bool {
+        self.below(count) == 0
+    }
+
     fn pick<T: Copy>(&mut self, items: &[T]) -> T {
         items[self.below(items.len())]
     }
@@ -118,10 +121,13 @@ impl<'a> Chooser<'a> {
         let fixed = self.parameters.iter().flat_map(|it| it.shape.iter().flatten().copied());
         sizes.extend(fixed.take(6).chain(self.hints.constants.last().copied()));
         let sizes = sizes.range(count + 1..).map(|&size| Scale { count, size: Some(size) });
-        let least = self.sized(Scale::new(1)).cells(self.parameters);
-        let fits = |&scale: &Scale| self.sized(scale).cells(self.parameters) - least <= MOST_GROWN;
-        scales.extend(sizes.take_while(fits));
+        scales.extend(sizes.take_while(|&scale| self.fits(scale)));
         scales
+    }
+
+    fn fits(&self, scale: Scale) -> bool {
+        let [cells, least] = [scale, Scale::new(1)].map(|it| self.sized(it).cells(self.parameters));
+        cells.saturating_sub(least) <= MOST_GROWN
     }
 
     /// An input that has only sizes.
@@ -183,7 +189,8 @@ impl<'a> Chooser<'a> {
     /// Gives an argument these values, or else ones that its precondition allows. A scalar gets a
     /// constant, so that no seed changes it.
     fn set(&mut self, input: &mut Input, position: usize, values: Values) {
-        let Parameter { form, kind, ref given, .. } = self.parameters[position];
+        let parameter @ Parameter { form, kind, given, .. } = &self.parameters[position];
+        let (form, kind) = (*form, *kind);
         let mut draw = |values: &Values| {
             let key = self.below(usize::MAX) as u64;
             match values {
@@ -205,7 +212,7 @@ impl<'a> Chooser<'a> {
                 _ => draw(given),
             }),
             (Some(given), _) => match values {
-                Values::Constant(number) if given.allow(number) => values,
+                Values::Constant(number) if parameter.allows(number) => values,
                 _ => given.clone(),
             },
         });
@@ -255,9 +262,8 @@ impl<'a> Chooser<'a> {
                 all.extend(edges.map(|bits| Set(parameter.position, bits)));
             }
         }
-        let fits =
-            |count| self.sized(Scale { count, ..scale }).cells(self.parameters) <= MOST_GROWN;
-        all.retain(|it| !matches!(*it, Count(count) if count > scale.count && scale.size.is_none() && !fits(count)));
+        let fits = |count| self.fits(Scale { count, ..scale });
+        all.retain(|it| !matches!(*it, Count(count) if !fits(count)));
         all
     }
 
@@ -363,15 +369,16 @@ impl<'a> Chooser<'a> {
         const DATA: [Data; 6] =
             [Data::Tame, Data::Signed, Data::Whole, Data::Ramp, Data::Wide, Data::Edges];
         let mut input = match pool.len() {
-            count @ 1.. if self.below(3) > 0 => {
-                pool[count - 1 - self.below(count).min(self.below(count))].clone()
+            // The latest ones have got furthest.
+            count @ 1.. if !self.one_in(3) => {
+                pool[self.below(count).max(self.below(count))].clone()
             }
             _ => {
                 let (count, data) = (self.below(11) as i64, self.pick(&DATA));
                 self.with_data(Scale { count, ..scale }, data)
             }
         };
-        if self.below(6) == 0 {
+        if self.one_in(6) {
             let (edge, distances) = (self.below(5), [(); 2].map(|()| self.below(24) as i64 - 12));
             self.move_bounds(&mut input, edge, distances);
         }
@@ -398,7 +405,7 @@ impl<'a> Chooser<'a> {
                 2 if parameter.is_dynamic() => {
                     let most = scale.size() as usize + 4;
                     let mut sizes = [(); 8].map(|()| self.below(most) as i64).into_iter().cycle();
-                    self.resize(&mut input, position, || sizes.next().unwrap_or(DYNAMIC));
+                    self.resize(&mut input, position, || sizes.next().unwrap_or(0));
                 }
                 3 if parameter.may_have_gaps() => input.arguments[position].has_gaps = true,
                 _ if parameter.is_int_scalar() => {
@@ -414,7 +421,7 @@ impl<'a> Chooser<'a> {
         input
     }
 
-    fn random_int(&mut self, input: &Input, kind: ScalarKind) -> u64 {
+    pub(super) fn random_int(&mut self, input: &Input, kind: ScalarKind) -> u64 {
         let nudge = self.pick(&[0, 0, 1, u64::MAX]);
         match self.below(10) {
             0 => self.pick(&edges(kind)),

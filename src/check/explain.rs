@@ -4,8 +4,9 @@ use super::argument::join;
 use super::difference::{Difference, Mismatch, Place};
 use super::input::{Form, Input, MAX_CELLS};
 use super::pairing::Pair;
+use super::report::Objection;
 use super::trial::Doubt;
-use super::{Counterexample, Side, Values};
+use super::{Counterexample, Remedy, Side, Values};
 use crate::interp::{Datum, Event, Fault, Limit, Looseness, Stop};
 use crate::ir::{Attribute, Module, Op};
 
@@ -93,31 +94,37 @@ fn difference(modules @ [before, after]: [&Module; 2], difference: &Difference) 
     }
 }
 
-pub(super) fn doubt(modules: [&Module; 2], doubt: &Doubt) -> String {
+pub(super) fn doubt(modules: [&Module; 2], doubt: &Doubt) -> Objection {
     match doubt {
         Doubt::Unmade(Fault::Limit(_)) => {
-            format!("its arguments have more than {MAX_CELLS} elements")
+            format!("its arguments have more than {MAX_CELLS} elements").into()
         }
-        Doubt::Unmade(fault) => format!("an argument {fault}"),
+        Doubt::Unmade(fault) => format!("an argument {fault}").into(),
         Doubt::Stopped(side, it) => {
-            let advice = match (side, &it.fault) {
-                (Side::Before, Fault::Limit(Limit::Fuel | Limit::Elements)) => " (see `--fuel`)",
-                (_, Fault::Unsupported(_)) if it.op.is_opaque(modules[*side as usize]) => {
-                    " (see `--lower` and `--ops`)"
+            let module = modules[*side as usize];
+            let remedy = match (side, &it.fault) {
+                (Side::Before, Fault::Limit(Limit::Fuel | Limit::Elements)) => Some(Remedy::Fuel),
+                (_, Fault::Undefined(_)) => Some(Remedy::Arguments),
+                (_, Fault::Unsupported(_)) if it.op.is_opaque(module) => {
+                    Some(Remedy::LowerOrDeclare)
                 }
-                _ => "",
+                _ => None,
             };
-            format!("{side}, {}{advice}", stop(modules[*side as usize], it))
+            Objection { reason: format!("{side}, {}", stop(module, it)), remedy }
         }
         Doubt::Loose(looseness, it) => {
-            let cause = match looseness.contains(Looseness::ORDER) {
-                true => "the order of parallel iterations",
-                false => "rounding (see `--float-tolerance`)",
-            };
-            format!("{}, which may be due to {cause}", difference(modules, it))
+            let due = format!("{}, which may be due to", difference(modules, it));
+            match looseness.contains(Looseness::ORDER) {
+                true => format!("{due} the order of parallel iterations").into(),
+                false => Remedy::FloatTolerance.of(format!("{due} rounding")),
+            }
         }
-        Doubt::Unobserved => "nothing but poison can be observed (see `--observe-allocs`)".into(),
-        Doubt::Unpaired => "only local buffers can be observed, and they do not pair up".into(),
+        Doubt::Unobserved => {
+            Remedy::ObserveAllocations.of("nothing but poison can be observed".into())
+        }
+        Doubt::Unpaired => {
+            "only local buffers can be observed, and they do not pair up".to_owned().into()
+        }
     }
 }
 

@@ -5,12 +5,12 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::pairing::Pair;
 use crate::dialect::scf::{ForOp, ForallOp, ParallelOp};
 use crate::interp::ScalarKind;
-use crate::ir::{Module, Op, SymbolTables, Value};
+use crate::ir::{Module, Op, SymbolTables, Traits, Value};
 
 /// How many ops are looked through on the way from a use to an argument.
 const REACH: usize = 24;
@@ -55,11 +55,11 @@ impl Hints {
             let entry = pair.ops[side];
             let (mut pending, mut seen) = (vec![entry], FxHashSet::from_iter([entry]));
             let mut reader = Reader { module, entry, hints: &mut hints, calls: Default::default() };
-            // Past this many functions, reading them for each caller would take quadratic time.
-            while let Some(function) = pending.pop().filter(|_| seen.len() <= REACH) {
+            while let Some(function) = pending.pop() {
                 for op in function.walk(module) {
                     let callee = op.property(module, "callee");
                     let callee = callee.and_then(|name| symbols[side].lookup(module, op, name));
+                    // Reading every function for each of its callers would take quadratic time.
                     if let Some(callee) = callee.filter(|&it| seen.len() < REACH && seen.insert(it))
                     {
                         reader.calls.insert(callee, op);
@@ -77,7 +77,7 @@ struct Reader<'a> {
     module: &'a Module,
     entry: Op,
     /// The first call of each function.
-    calls: rustc_hash::FxHashMap<Op, Op>,
+    calls: FxHashMap<Op, Op>,
     hints: &'a mut Hints,
 }
 
@@ -93,6 +93,7 @@ impl Reader<'_> {
             name,
             "memref.reinterpret_cast"
                 | "memref.cast"
+                | "memref.extract_strided_metadata"
                 | "memref.assume_alignment"
                 | "memref.dealloc"
         );
@@ -189,7 +190,7 @@ impl Reader<'_> {
                     self.hints.roles[position] = self.hints.roles[position].max(role)
                 }
                 (Err(passed), None) => pending.extend(passed),
-                (_, Some(op)) if op.has_traits(module, crate::ir::Traits::NO_EFFECT) => {
+                (_, Some(op)) if op.has_traits(module, Traits::NO_EFFECT) => {
                     pending.extend(op.operands(module).iter().take(REACH).copied());
                 }
                 _ => {}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Alias, Argument, Values};
+use super::{Alias, Argument, Number, Values};
 use crate::interp::{
     Array, Datum, Fault, Limit, Memory, ScalarKind, View, element_count, hash, lay_out, row_major,
 };
@@ -95,6 +95,15 @@ impl Parameter {
 
     pub(super) fn is_int_scalar(&self) -> bool {
         self.form == Form::Scalar && matches!(self.kind, ScalarKind::Int(_))
+    }
+
+    /// Whether the user's precondition lets this, or each of its elements, be `number`.
+    pub(super) fn allows(&self, number: Number) -> bool {
+        match &self.given.values {
+            // The list is the elements themselves.
+            Some(Values::List(_)) if self.form != Form::Scalar => false,
+            given => given.as_ref().is_none_or(|given| given.allow(number)),
+        }
     }
 
     pub(super) fn has_dynamic_offset(&self) -> bool {

@@ -45,9 +45,12 @@
 //! run counts only if it observed a value that is not poison.
 
 mod argument;
+mod budget;
 mod choice;
 mod command;
+mod cost;
 mod declaration;
+mod defaults;
 mod difference;
 mod explain;
 mod hints;
@@ -60,6 +63,8 @@ mod report;
 mod search;
 mod shrink;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod trial;
 mod upstream;
 
@@ -70,7 +75,8 @@ pub use declaration::Declaration;
 pub use ops_file::declare_ops;
 pub use options::{Entry, Options};
 pub use report::{
-    CheckError, Counterexample, FunctionReport, Report, SetupError, Side, Unreached, Verdict,
+    CheckError, Counterexample, FunctionReport, Remedy, Report, SetupError, Side, Unreached,
+    Verdict,
 };
 pub(crate) use upstream::declare_upstream_ops;
 
@@ -87,24 +93,40 @@ pub fn check(before: &Module, after: &Module) -> Result<(), CheckError> {
 
 /// Runs the functions of two valid modules side by side. Equal calls give equal reports.
 pub fn compare(before: &Module, after: &Module, options: &Options) -> Result<Report, SetupError> {
-    let lowered;
-    let modules = match &options.lower {
-        None => [before, after],
-        Some(command) => {
-            let lower = |module: &Module, name| {
-                lower(command, Source::new(name, &module.to_string()), module.context())
-            };
-            lowered = [lower(before, "<before>")?, lower(after, "<after>")?];
-            lowered.each_ref()
+    Ok(compare_parts(&[[before, after]], options)?.swap_remove(0))
+}
+
+/// [Compares](compare) each pair of modules, such as the [parts](Source::split) of two files.
+/// An entry or an argument of `options` need only fit one of them.
+pub fn compare_parts(parts: &[[&Module; 2]], options: &Options) -> Result<Vec<Report>, SetupError> {
+    if let Some(command) = &options.lower {
+        let lower = |module: &Module, name| {
+            lower(command, Source::new(name, &module.to_string()), module.context())
+        };
+        let lowered =
+            parts.iter().map(|[old, new]| Ok([lower(old, "<before>")?, lower(new, "<after>")?]));
+        let lowered = lowered.collect::<Result<Vec<_>, SetupError>>()?;
+        let parts: Vec<_> = lowered.iter().map(<[_; 2]>::each_ref).collect();
+        return compare_parts(&parts, &Options { lower: None, ..options.clone() });
+    }
+    let pairings: Vec<_> = parts.iter().map(|&modules| pairing::pair(modules, options)).collect();
+    pairing::validate(&pairings, options)?;
+    Ok(parts.iter().zip(&pairings).map(|(&modules, it)| report(modules, it, options)).collect())
+}
+
+fn report(modules: [&Module; 2], pairing: &pairing::Pairing, options: &Options) -> Report {
+    let bench = |modules| trial::Bench::new(modules, &pairing.globals, options);
+    let defaults = defaults::Defaults::find(modules);
+    let mut exact = bench(modules);
+    let mut lenient = defaults.as_ref().map(|it| (it, bench(it.stripped.each_ref())));
+    let functions = pairing.entries.iter().map(|entry| match (entry, &mut lenient) {
+        (Err(unchecked), _) => unchecked.clone(),
+        (Ok(pair), None) => search::search(&mut exact, pair),
+        (Ok(pair), Some((defaults, lenient))) => {
+            defaults.judge(search::search(lenient, pair), || search::search(&mut exact, pair))
         }
-    };
-    let pairing = pairing::pair(modules, options)?;
-    let mut bench = trial::Bench::new(modules, &pairing.globals, options);
-    let functions = pairing.entries.iter().map(|entry| match entry {
-        Ok(pair) => search::search(&mut bench, pair),
-        Err(unchecked) => unchecked.clone(),
     });
-    Ok(Report { functions: functions.collect() })
+    Report { functions: functions.collect() }
 }
 
 /// Pipes a text through `command` and parses what comes out. The text may be in any syntax.

@@ -5,7 +5,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::explain::op_at;
 use super::input::Parameter;
-use super::{FunctionReport, Options, SetupError, Side, Verdict};
+use super::{FunctionReport, Options, Remedy, SetupError, Side};
 use crate::interp::{Fingerprints, Global, Meaning, hash};
 use crate::ir::{AttributeKind, Block, Module, Op, Traits, Type, Value};
 
@@ -30,6 +30,10 @@ pub(super) struct GlobalPair {
 pub(super) struct Pairing {
     pub(super) entries: Vec<Result<Pair, FunctionReport>>,
     pub(super) globals: Globals,
+    /// For each of the user's entries, the first side that lacks it.
+    lacking: Vec<Option<Side>>,
+    /// Why one of the user's arguments did not fit a function.
+    misfit: Option<String>,
 }
 
 /// The pairs of globals, and for each side the place among them of each op.
@@ -51,37 +55,60 @@ enum Sort {
 
 type Symbols = IndexMap<String, (Sort, Op), FxBuildHasher>;
 
-pub(super) fn pair(modules: [&Module; 2], options: &Options) -> Result<Pairing, SetupError> {
+pub(super) fn pair(modules: [&Module; 2], options: &Options) -> Pairing {
     let symbols = modules.map(symbols);
     let mut pairer = Pairer { modules, options, fingerprints: Default::default(), misfit: None };
-    let mut entries = Vec::new();
+    let (mut entries, mut lacking) = (Vec::new(), Vec::new());
     for entry in &options.entries {
-        let find = |side: Side, name: &str| {
-            let symbols = &symbols[side as usize];
+        let find = |symbols: &Symbols, name: &str| {
             let found = symbols.get_key_value(name).or(symbols.get_key_value(&format!("@{name}")));
-            let found = found.filter(|(_, (sort, _))| *sort != Sort::Global);
-            found.ok_or_else(|| SetupError::NoSuchEntry { side, name: name.into() })
+            found
+                .map(|(name, &it)| (name.clone(), it))
+                .filter(|(_, (sort, _))| *sort != Sort::Global)
         };
-        let (before, after) =
-            (find(Side::Before, &entry.before)?, find(Side::After, &entry.after)?);
-        entries.push(pairer.pair([before.0, after.0], [*before.1, *after.1]));
+        lacking.push(match (find(&symbols[0], &entry.before), find(&symbols[1], &entry.after)) {
+            (Some(before), Some(after)) => {
+                entries.push(pairer.pair([&before.0, &after.0], [before.1, after.1]));
+                None
+            }
+            (Some((name, _)), None) => {
+                entries.push(Err(gone(&name)));
+                Some(Side::After)
+            }
+            (None, _) => Some(Side::Before),
+        });
     }
     if options.entries.is_empty() {
         entries = pairer.pair_by_name(&symbols);
     }
-    let pairs = || entries.iter().flatten();
-    if pairs().next().is_none()
-        && let Some(misfit) = pairer.misfit
-    {
-        return Err(SetupError::Argument(misfit));
+    let globals = pair_globals(modules[0], &symbols);
+    Pairing { entries, globals, lacking, misfit: pairer.misfit }
+}
+
+/// Refuses an entry or an argument that fits none of the `parts`.
+pub(super) fn validate(parts: &[Pairing], options: &Options) -> Result<(), SetupError> {
+    for (place, entry) in options.entries.iter().enumerate() {
+        let sides: Option<Vec<_>> = parts.iter().map(|part| part.lacking[place]).collect();
+        let Some(sides) = sides else { continue };
+        let (side, name) = match sides.contains(&Side::After) {
+            true => (Side::After, entry.after.clone()),
+            false => (Side::Before, entry.before.clone()),
+        };
+        return Err(SetupError::NoSuchEntry { side, name });
     }
-    if let Some(most) = pairs().map(|pair| pair.parameters.len()).max()
-        && let Some((position, _)) = options.arguments.range(most..).next()
-    {
-        let message = format!("no function has an argument {position}; they count from 0");
-        return Err(SetupError::Argument(message));
-    }
-    Ok(Pairing { entries, globals: pair_globals(modules[0], &symbols) })
+    let pairs = parts.iter().flat_map(|part| &part.entries).flatten();
+    let refusal = match pairs.map(|pair| pair.parameters.len()).max() {
+        None => parts.iter().find_map(|part| part.misfit.clone()),
+        Some(most) => options.arguments.range(most..).next().map(|(position, _)| {
+            format!("no function has an argument {position}; they count from 0")
+        }),
+    };
+    refusal.map(SetupError::Argument).map_or(Ok(()), Err)
+}
+
+fn gone(name: &str) -> FunctionReport {
+    let reason = "the second module has no function of this name with a body";
+    FunctionReport::unchecked(name, reason.to_owned())
 }
 
 fn pair_globals(module: &Module, [before, after]: &[Symbols; 2]) -> Globals {
@@ -124,7 +151,8 @@ fn holds_code(module: &Module, op: Op) -> bool {
     })
 }
 
-fn defines(module: &Module, op: Op) -> bool {
+/// Whether `op` only defines something, so that its code does not run when it is passed.
+pub(super) fn defines(module: &Module, op: Op) -> bool {
     op.has_traits(module, Traits::SYMBOL_TABLE) || Meaning::is_definition(module, op)
 }
 
@@ -179,7 +207,6 @@ struct Pairer<'a> {
     modules: [&'a Module; 2],
     options: &'a Options,
     fingerprints: [Fingerprints; 2],
-    /// Why one of the user's arguments did not fit a function.
     misfit: Option<String>,
 }
 
@@ -208,10 +235,7 @@ impl Pairer<'_> {
                 Some(other) if is_public || !has_public || { is_named }() => {
                     entries.push(self.pair([name, name], [(sort, op), other]));
                 }
-                None if is_public => {
-                    let reason = "the second module has no function of this name with a body";
-                    entries.push(Err(FunctionReport::new(name, Verdict::Unchecked(reason.into()))));
-                }
+                None if is_public => entries.push(Err(gone(name))),
                 _ => {}
             }
         }
@@ -228,11 +252,12 @@ impl Pairer<'_> {
         names: [&String; 2],
         found: [(Sort, Op); 2],
     ) -> Result<Pair, FunctionReport> {
-        let unchecked = |reason| FunctionReport::new(names[0], Verdict::Unchecked(reason));
+        let unchecked = |reason: String| FunctionReport::unchecked(names[0], reason);
         let modules = self.modules;
         if let Some(side) = found.iter().position(|(sort, _)| *sort == Sort::Foreign) {
             let op = op_at(modules[side], found[side].1);
-            return Err(unchecked(format!("nothing says how to run {op}")));
+            let objection = Remedy::LowerOrDeclare.of(format!("nothing says how to run {op}"));
+            return Err(FunctionReport::unchecked(names[0], objection));
         }
         let ops = found.map(|(_, op)| op);
         let signatures = [0, 1].map(|side| signature(modules[side], ops[side]));

@@ -24,6 +24,8 @@ pub struct FunctionReport {
     pub name: String,
     /// The answer.
     pub verdict: Verdict,
+    /// If it is unchecked, what may get it checked.
+    pub remedy: Option<Remedy>,
     /// How many inputs were tried.
     pub inputs: usize,
     /// On how many of them both programs were seen to agree.
@@ -43,6 +45,31 @@ pub enum Verdict {
     Differs(Box<Counterexample>),
     /// Nothing was shown either way, for this reason.
     Unchecked(String),
+}
+
+/// What may get an unchecked function checked. It displays as the flags of `loopwright check`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Remedy {
+    /// More [fuel](super::Options::fuel).
+    Fuel,
+    /// [Preconditions](super::Options::arguments) under which the first program is defined.
+    Arguments,
+    /// [Lowering](super::Options::lower) both modules.
+    Lower,
+    /// Lowering an op, or a [`Declaration`](super::Declaration) of it.
+    LowerOrDeclare,
+    /// A [tolerance](super::Options::float_tolerance) for floats.
+    FloatTolerance,
+    /// [Observing](super::Options::observe_allocations) local buffers.
+    ObserveAllocations,
+}
+
+/// Why a function is unchecked.
+#[derive(Clone)]
+pub(super) struct Objection {
+    pub(super) reason: String,
+    pub(super) remedy: Option<Remedy>,
 }
 
 /// One of the two modules.
@@ -166,7 +193,37 @@ impl Report {
 impl FunctionReport {
     pub(super) fn new(name: &str, verdict: Verdict) -> Self {
         let (unreached, notes) = Default::default();
-        Self { name: name.into(), verdict, inputs: 0, conclusive: 0, unreached, notes }
+        let name = name.into();
+        Self { name, verdict, remedy: None, inputs: 0, conclusive: 0, unreached, notes }
+    }
+
+    pub(super) fn unchecked(name: &str, objection: impl Into<Objection>) -> Self {
+        let Objection { reason, remedy } = objection.into();
+        Self { remedy, ..Self::new(name, Verdict::Unchecked(reason)) }
+    }
+}
+
+impl From<String> for Objection {
+    fn from(reason: String) -> Self {
+        Self { reason, remedy: None }
+    }
+}
+
+impl Remedy {
+    pub(super) fn of(self, reason: String) -> Objection {
+        Objection { reason, remedy: Some(self) }
+    }
+
+    /// The flags of `loopwright check` that go with it.
+    pub fn flags(self) -> &'static [&'static str] {
+        match self {
+            Self::Fuel => &["--fuel"],
+            Self::Arguments => &["--arg"],
+            Self::Lower => &["--lower"],
+            Self::LowerOrDeclare => &["--lower", "--ops"],
+            Self::FloatTolerance => &["--float-tolerance"],
+            Self::ObserveAllocations => &["--observe-allocs"],
+        }
     }
 }
 
@@ -180,6 +237,12 @@ impl Counterexample {
 impl Display for Side {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(["before", "after"][*self as usize])
+    }
+}
+
+impl Display for Remedy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}`", self.flags().join("` and `"))
     }
 }
 
@@ -197,7 +260,10 @@ impl Display for FunctionReport {
         let Self { name, inputs, conclusive, .. } = self;
         match &self.verdict {
             Verdict::Differs(counterexample) => return counterexample.fmt(f),
-            Verdict::Unchecked(reason) => return write!(f, "{name}: unchecked: {reason}"),
+            Verdict::Unchecked(reason) => {
+                write!(f, "{name}: unchecked: {reason}")?;
+                return self.remedy.iter().try_for_each(|remedy| write!(f, " (see {remedy})"));
+            }
             Verdict::Passed if *inputs == 1 => write!(f, "{name}: passed on 1 input")?,
             Verdict::Passed if inputs == conclusive => {
                 write!(f, "{name}: passed on {inputs} inputs")?

@@ -1,5 +1,7 @@
 //! Making a counterexample's input simpler.
 
+use std::cell::Cell;
+
 use super::difference::Difference;
 use super::input::{Form, Input, Parameter};
 use super::pairing::Pair;
@@ -7,8 +9,9 @@ use super::trial::{Bench, Outcome};
 use super::{Argument, Number, Values};
 use crate::ir::DYNAMIC;
 
-const MOST_TRIALS: usize = 2_000;
-const MOST_WORK: u64 = 50_000_000;
+/// The steps that shrinking may take, and the least that a trial counts for.
+const WORK: u64 = 50_000_000;
+const TRIAL_WORK: u64 = 25_000;
 
 /// An input that is no more complex than the one found, and the difference that it shows.
 pub(super) fn shrink(
@@ -21,14 +24,14 @@ pub(super) fn shrink(
         return (input, difference);
     }
     let first = bench.judge(pair, &input, bench.options.fuel, false);
-    let (fuel, mut work, mut trials) = (first.steps.saturating_mul(2) + 1_000, first.work, 0);
-    let fuel = fuel.min(bench.options.fuel);
+    let fuel = first.steps.saturating_mul(2).saturating_add(1_000).min(bench.options.fuel);
+    let left = Cell::new(WORK.saturating_sub(first.work));
     let mut improve = |input: &mut Input, candidate: Input| {
-        if trials >= MOST_TRIALS || work > MOST_WORK || candidate.arguments == input.arguments {
+        if left.get() == 0 || candidate.arguments == input.arguments {
             return false;
         }
         let trial = bench.judge(pair, &candidate, fuel, false);
-        (trials, work) = (trials + 1, work + trial.work);
+        left.set(left.get().saturating_sub(trial.work.max(TRIAL_WORK)));
         let Outcome::Differs(shown) = trial.outcome else { return false };
         (*input, difference) = (candidate, shown);
         true
@@ -43,7 +46,7 @@ pub(super) fn shrink(
                 has_improved = true;
             }
         }
-        for parameter in pair.parameters.iter().take(MOST_TRIALS) {
+        for parameter in pair.parameters.iter().take_while(|_| left.get() != 0) {
             while simpler(parameter, &input.arguments[parameter.position]).into_iter().any(|it| {
                 let mut candidate = input.clone();
                 candidate.arguments[parameter.position] = it;
@@ -66,8 +69,10 @@ fn open_sizes(parameter: &Parameter) -> impl Iterator<Item = usize> {
 }
 
 fn allows(parameter: &Parameter, values: &Values) -> bool {
-    let given = parameter.given.values.as_ref();
-    given.is_none_or(|given| matches!(values, Values::Constant(number) if given.allow(*number)))
+    match *values {
+        Values::Constant(number) => parameter.allows(number),
+        _ => parameter.given.values.is_none(),
+    }
 }
 
 fn all_smaller(parameters: &[Parameter], input: &Input, step: fn(i128) -> i128) -> Input {

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::pairing::{Pair, blocks};
+use super::pairing::{Pair, blocks, defines};
+use super::report::Objection;
 use super::trial::{Doubt, Outcome, Trial};
-use super::{FunctionReport, Side, Unreached, Verdict, explain};
+use super::{Counterexample, FunctionReport, Remedy, Side, Unreached, Verdict, explain};
 use crate::dialect::scf::{ForOp, ForallOp, ParallelOp, WhileOp};
 use crate::interp::{Fault, Looseness};
 use crate::ir::{Block, Module, Op};
@@ -21,14 +22,26 @@ pub(super) struct Tally<'m> {
     reached_exactly: FxHashSet<Block>,
     /// The blocks of the runs that differed, perhaps through rounding, and the first such doubt.
     rounded: Option<(FxHashSet<Block>, Doubt)>,
-    /// The doubt that best explains why there is no pass.
-    doubt: Option<Doubt>,
-    /// Whether that doubt stands whatever other inputs show.
-    is_vetoed: bool,
+    /// The first of the doubts that best explain why there is no pass.
+    doubt: Option<(Weight, Doubt)>,
     /// The first doubt, other than undefined behaviour, of a run that entered a loop.
-    loop_doubt: Option<String>,
+    loop_doubt: Option<Objection>,
     /// The ways in which a second run was loose and the first was not.
     loosened: Looseness,
+}
+
+/// How much a doubt says, the least first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Weight {
+    /// The input was too large.
+    Excess,
+    /// Undefined behaviour most often says that an input was badly chosen.
+    Undefined,
+    Unobserved,
+    Limit,
+    Unsupported,
+    /// The programs may well differ, and no other input makes up for that.
+    Veto,
 }
 
 fn is_loop_body(module: &Module, block: Block) -> bool {
@@ -44,14 +57,18 @@ impl Doubt {
         matches!(self, Self::Stopped(_, stop) if matches!(stop.fault, Fault::Undefined(_)))
     }
 
-    /// Undefined behaviour most often says that an input was badly chosen, and so says least.
-    fn weight(&self) -> u8 {
+    fn weight(&self, is_modest: bool) -> Weight {
         match self {
-            _ if self.is_undefined() => 1,
-            Self::Unmade(_) => 0,
-            Self::Stopped(_, stop) if matches!(stop.fault, Fault::Unsupported(_)) => 4,
-            Self::Unobserved => 2,
-            _ => 3,
+            Self::Loose(..) | Self::Stopped(Side::After, _) => Weight::Veto,
+            Self::Stopped(_, stop) => match stop.fault {
+                Fault::Undefined(_) => Weight::Undefined,
+                Fault::Limit(_) if is_modest => Weight::Limit,
+                Fault::Limit(_) => Weight::Excess,
+                Fault::Unsupported(_) => Weight::Unsupported,
+            },
+            Self::Unmade(_) => Weight::Excess,
+            Self::Unobserved => Weight::Unobserved,
+            Self::Unpaired => Weight::Limit,
         }
     }
 }
@@ -67,18 +84,17 @@ impl<'m> Tally<'m> {
             reached_exactly: FxHashSet::default(),
             rounded: None,
             doubt: None,
-            is_vetoed: false,
             loop_doubt: None,
             loosened: Looseness::empty(),
         }
     }
 
-    /// Whether `trial` ran a block that no conclusive input has.
+    /// Whether `trial` ran a block that no conclusive input has, or there is no such input.
     pub(super) fn is_new(&self, trial: &Trial) -> bool {
         let is_new = |(ran, known): (&Vec<Block>, &FxHashSet<Block>)| {
             ran.iter().any(|it| !known.contains(it))
         };
-        trial.blocks.iter().zip(&self.reached).any(is_new)
+        self.conclusive == 0 || trial.blocks.iter().zip(&self.reached).any(is_new)
     }
 
     /// Whether a difference may be due to rounding, and exact runs have not yet cleared its code.
@@ -86,11 +102,11 @@ impl<'m> Tally<'m> {
         self.rounded.as_ref().is_some_and(|(ran, _)| !ran.is_subset(&self.reached_exactly))
     }
 
-    /// Counts a trial that found no firm difference.
-    pub(super) fn add(&mut self, trial: Trial) {
+    /// Counts a trial that found no firm difference, on an input that is modest or not.
+    pub(super) fn add(&mut self, trial: Trial, is_modest: bool) {
         self.inputs += 1;
         let Outcome::Doubt(doubt) = trial.outcome else { return self.add_agreement(&trial) };
-        let module = self.modules[0];
+        let (module, weight) = (self.modules[0], doubt.weight(is_modest));
         if self.loop_doubt.is_none()
             && matches!(doubt, Doubt::Stopped(..) if !doubt.is_undefined())
             && trial.blocks[0].iter().any(|&block| is_loop_body(module, block))
@@ -102,27 +118,17 @@ impl<'m> Tally<'m> {
                 let (ran, _) = self.rounded.get_or_insert((FxHashSet::default(), doubt));
                 ran.extend(&trial.blocks[0]);
             }
-            _ if self.is_vetoed => {}
-            // Here the programs may well differ, and no other input makes up for that.
-            Doubt::Loose(..) | Doubt::Stopped(Side::After, _) => {
-                (self.doubt, self.is_vetoed) = (Some(doubt), true);
-            }
-            _ if self.doubt.as_ref().is_some_and(|known| known.weight() >= doubt.weight()) => {}
-            _ => self.doubt = Some(doubt),
+            _ if self.doubt.as_ref().is_some_and(|&(known, _)| known >= weight) => {}
+            _ => self.doubt = Some((weight, doubt)),
         }
     }
 
     fn add_agreement(&mut self, trial: &Trial) {
         self.conclusive += 1;
         for (side, module) in self.modules.into_iter().enumerate() {
-            self.reached[side].reserve(trial.blocks[side].len());
             for &block in &trial.blocks[side] {
                 let op = block.parent_op(module);
-                if self.reached[side].insert(block)
-                    && block.is_entry(module)
-                    && op.parent_block(module).is_none_or(|outer| {
-                        op.symbol_name(module).is_some() || !self.reached[side].contains(&outer)
-                    })
+                if self.reached[side].insert(block) && block.is_entry(module) && defines(module, op)
                 {
                     self.functions[side].push(op);
                 }
@@ -142,10 +148,7 @@ impl<'m> Tally<'m> {
         let holders = self.functions[side as usize].iter().flat_map(move |&function| {
             let has_run = move |op: &Op| {
                 let is_inner = op.parent_block(module).is_some_and(|it| reached.contains(&it));
-                *op == function
-                    || (is_inner
-                        && op.symbol_name(module).is_none()
-                        && !op.has_traits(module, crate::ir::Traits::SYMBOL_TABLE))
+                *op == function || (is_inner && !defines(module, *op))
             };
             function.walk(module).filter(|op| !op.regions(module).is_empty()).filter(has_run)
         });
@@ -185,32 +188,41 @@ impl<'m> Tally<'m> {
         Unreached { side, place }
     }
 
-    fn objection(&self) -> Option<String> {
+    fn objection(&self) -> Option<Objection> {
         let explain = |doubt| explain::doubt(self.modules, doubt);
         let ran_loop = || self.reached[0].iter().any(|&block| is_loop_body(self.modules[0], block));
         match (&self.doubt, &self.rounded) {
-            (Some(doubt), _) if self.is_vetoed => Some(explain(doubt)),
+            (Some((Weight::Veto, doubt)), _) => Some(explain(doubt)),
             (_, Some((_, doubt))) if self.doubts_rounding() => Some(explain(doubt)),
-            (Some(doubt), _) if self.conclusive == 0 => Some(explain(doubt)),
-            _ if self.conclusive == 0 => Some("no input was tried".into()),
+            (Some((_, doubt)), _) if self.conclusive == 0 => Some(explain(doubt)),
+            _ if self.conclusive == 0 => Some("no input was tried".to_owned().into()),
             // Agreement only where every loop is empty says nothing of a pass on loops.
             _ => self.loop_doubt.clone().filter(|_| !ran_loop()),
         }
     }
 
-    pub(super) fn report(&self, pair: &Pair, verdict: Option<Verdict>) -> FunctionReport {
-        let verdict = verdict.or_else(|| self.objection().map(Verdict::Unchecked));
-        let mut report = FunctionReport::new(&pair.names[0], verdict.unwrap_or(Verdict::Passed));
+    pub(super) fn report(&self, pair: &Pair, found: Option<Counterexample>) -> FunctionReport {
+        let name = &pair.names[0];
+        let mut report = match (found, self.objection()) {
+            (Some(found), _) => FunctionReport::new(name, Verdict::Differs(Box::new(found))),
+            (None, Some(objection)) => FunctionReport::unchecked(name, objection),
+            (None, None) => FunctionReport::new(name, Verdict::Passed),
+        };
         (report.inputs, report.conclusive) = (self.inputs, self.conclusive);
+        if pair.parameters.is_empty() {
+            report.remedy.take_if(|remedy| *remedy == Remedy::Arguments);
+        }
         if report.verdict != Verdict::Passed {
             return report;
         }
         for side in Side::BOTH {
             report.unreached.extend(self.unreached(side).map(|block| self.place(side, block)));
         }
-        let is_telling = |doubt: &&Doubt| doubt.weight() == 4 || !report.unreached.is_empty();
-        if let Some(doubt) = self.doubt.as_ref().filter(is_telling) {
-            report.notes.push(format!("on other inputs: {}", explain::doubt(self.modules, doubt)));
+        if let Some((weight, doubt)) = &self.doubt
+            && (*weight == Weight::Unsupported || !report.unreached.is_empty())
+        {
+            let Objection { reason, .. } = explain::doubt(self.modules, doubt);
+            report.notes.push(format!("on other inputs: {reason}"));
         }
         if self.rounded.is_some() {
             report.notes.push("the floats agree only where nothing is rounded".into());

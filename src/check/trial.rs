@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::cost::Costs;
 use super::difference::{Comparison, Difference, Mismatch, Place, pair_allocations};
 use super::input::{Call, Input};
 use super::pairing::{Globals, Pair};
@@ -67,6 +68,7 @@ pub(super) struct Bench<'m> {
     pub(super) modules: [&'m Module; 2],
     pub(super) options: &'m Options,
     pub(super) symbols: [SymbolTables; 2],
+    pub(super) costs: Costs,
     globals: &'m Globals,
     interpreters: Vec<(interp::Options, [Interpreter<'m>; 2])>,
 }
@@ -77,7 +79,8 @@ impl<'m> Bench<'m> {
         globals: &'m Globals,
         options: &'m Options,
     ) -> Self {
-        Self { modules, options, symbols: Default::default(), globals, interpreters: Vec::new() }
+        let (symbols, costs, interpreters) = Default::default();
+        Self { modules, options, symbols, costs, globals, interpreters }
     }
 
     /// Judges `input`. With `watch_rounding` the runs are slower, and tell whether they are exact.

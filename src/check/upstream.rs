@@ -2,7 +2,8 @@
 
 use super::Declaration;
 use super::declaration::matches;
-use crate::ir::Context;
+use crate::interp::{Datum, Fault, Meaning, Step, View};
+use crate::ir::{Attribute, AttributeKind, Context, OpDefinition, Shape, Traits, TypeKind};
 
 /// For each dialect, globs of its ops.
 type Table = &'static [(&'static str, &'static str)];
@@ -55,8 +56,7 @@ const SPECULATABLE: Table = &[
 const TRAPPING: Table = &[("llvm", "sdiv srem udiv urem"), ("tosa", "intdiv")];
 
 /// These have no effect, but give another way into a memref's memory, which a run cannot follow.
-const VIEWS: Table =
-    &[("memref", "extract_strided_metadata reshape transpose view"), ("vector", "type_cast")];
+const VIEWS: Table = &[("memref", "reshape transpose view"), ("vector", "type_cast")];
 
 /// These return their operand, in another type that is held in the same way.
 const CASTS: Table = &[("memref", "memory_space_cast")];
@@ -76,5 +76,27 @@ pub(crate) fn declare_upstream_ops(context: &mut Context) {
             globs.flat_map(|(_, globs)| globs.split_whitespace()).any(|glob| matches(glob, op))
         };
         context.register_family(includes, declaration.definition("upstream"));
+    }
+    let name = "memref.extract_strided_metadata";
+    let definition = OpDefinition::opaque(name).traits(Traits::PURE);
+    context.register_family(move |it| it == name, definition.with(Meaning::evaluate(metadata)));
+}
+
+/// The base buffer, offset, sizes and strides of a memref.
+fn metadata(step: &mut Step<'_>) -> Result<Vec<Datum>, Fault> {
+    let (module, op) = (step.module(), step.op());
+    let source = op.operand_types(module).next().map(|ty| ty.kind(module));
+    // A run lays out a memref with an affine map as it likes.
+    let is_strided = |it: Attribute| matches!(it.kind(module), AttributeKind::Strided { .. });
+    if !matches!(source, Some(TypeKind::MemRef { layout, .. }) if layout.is_none_or(is_strided)) {
+        return Err(Fault::unsupported("its operand is no memref with plain strides"));
+    }
+    let View { buffer, offset, ref sizes, ref strides } = *step.view(0)?;
+    let base = View { buffer, offset: 0, sizes: Shape::new(), strides: Shape::new() };
+    let numbers = [offset].into_iter().chain(sizes.iter().chain(strides).copied());
+    let results: Vec<_> = [base.into()].into_iter().chain(numbers.map(Datum::from)).collect();
+    match results.iter().zip(op.result_types(module)).all(|(it, ty)| it.fits(module, ty)) {
+        true => Ok(results),
+        false => Err(Fault::unsupported("its results do not fit its operand")),
     }
 }

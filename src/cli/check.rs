@@ -10,7 +10,7 @@ use serde_json::json;
 use super::files::{Input, write_output};
 use super::{Failure, Registered, Status, Subcommand, ops_flag};
 use crate::check::{
-    self, Argument, Counterexample, Entry, FunctionReport, Options, Report, SetupError,
+    self, Argument, Counterexample, Entry, FunctionReport, Options, Remedy, Report, SetupError,
     ShellCommand, Verdict,
 };
 use crate::text::Source;
@@ -109,18 +109,13 @@ fn run(registered: Registered<'_>, matches: &ArgMatches) -> Result<Status, Failu
         Some(command) => Ok::<_, Failure>(check::lower(command, source, registered.context)?),
         None => Ok(source.parse(registered.context)?),
     };
-    let options = arguments.options();
-    let (mut all, mut parts, mut refusals) = (Report::default(), Vec::new(), Vec::new());
-    for (part, (&before, &after)) in (1..).zip(before.iter().zip(&after)) {
-        match check::compare(&read(before)?, &read(after)?, &options) {
-            Ok(report) => all.functions.extend(report.functions),
-            Err(refusal) => refusals.push(refusal),
-        }
+    let modules = before.iter().zip(&after).map(|(&old, &new)| Ok([read(old)?, read(new)?]));
+    let modules = modules.collect::<Result<Vec<_>, Failure>>()?;
+    let modules: Vec<_> = modules.iter().map(<[_; 2]>::each_ref).collect();
+    let (mut all, mut parts) = (Report::default(), Vec::new());
+    for (part, report) in (1..).zip(check::compare_parts(&modules, &arguments.options())?) {
+        all.functions.extend(report.functions);
         parts.resize(all.functions.len(), part);
-    }
-    // An entry or an argument need only fit one of the parts.
-    if all.functions.is_empty() && !refusals.is_empty() {
-        return Err(refusals.swap_remove(0).into());
     }
     let status = match all.counterexample() {
         Some(_) => Status::Finding,
@@ -216,6 +211,7 @@ impl Writer<'_> {
             "part": part,
             "verdict": verdict,
             "reason": reason,
+            "see": function.remedy.map(Remedy::flags).unwrap_or_default(),
             "inputs": function.inputs,
             "conclusive": function.conclusive,
             "unreached": unreached.collect::<Vec<_>>(),

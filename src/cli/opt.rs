@@ -10,7 +10,7 @@ use clap::{ArgAction, ArgMatches, Args, FromArgMatches};
 use super::files::{Input, write_output};
 use super::messages::{note, say};
 use super::{Failure, Registered, Status, Subcommand, pass_flags};
-use crate::check::{Options, Verdict, compare};
+use crate::check::{Options, Remedy, Verdict, compare};
 use crate::ir::{Location, Module};
 use crate::rewrite::{Logger, Rewriter};
 use crate::text::{PrintOptions, Source};
@@ -265,8 +265,13 @@ fn check(
     }
     for function in &report.functions {
         if let Verdict::Unchecked(reason) = &function.verdict {
-            let reason = reason.replace("`--fuel`", "`--check-fuel`");
-            let message = format_args!("{} is unchecked after '{pass}': {reason}", function.name);
+            let advice = match function.remedy {
+                Some(Remedy::Fuel) => " (see `--check-fuel`)".into(),
+                Some(remedy) => format!(" (see {remedy} of the subcommand `check`)"),
+                None => String::new(),
+            };
+            let name = &function.name;
+            let message = format_args!("{name} is unchecked after '{pass}': {reason}{advice}");
             note(before, Location::UNKNOWN, "note", message);
         }
     }

@@ -1,8 +1,8 @@
 //! What refinement allows raises no alarm, and what shows nothing is no pass.
 
-use loopwright::check::{CheckError, Options};
+use loopwright::check::{CheckError, Options, Verdict};
 
-use super::{assert_unchecked, passes, report, unchecked};
+use super::{assert_unchecked, differs, given, passes, report, unchecked};
 
 #[test]
 fn poison_may_become_anything() {
@@ -147,4 +147,96 @@ fn agreeing_only_where_nothing_runs_is_no_pass() {
     let region = r#""t.region"() ({ "t.end"() : () -> () }) : () -> ()"#;
     unchecked(&program.replace("BODY", region), "before, 't.region' at before:2");
     unchecked(&program.replace("BODY", &format!("«¦{region}»")), "after, 't.region' at after:2");
+}
+
+#[test]
+fn a_property_that_may_be_a_default_raises_no_alarm() {
+    for name in ["t.event", "llvm.add"] {
+        let program = r#"func.func @f(%x: i8) -> i8 {
+            %a = "NAME"(%x) «{k = 1}¦<{k = 1}>» : (i8) -> i8
+            %b = "NAME"(OPERAND) «¦<{k = 0}>» : (i8) -> i8
+            return %b : i8 }
+          func.func @g(%x: i8) -> i8 { return %x : i8 }"#;
+        let program = program.replace("NAME", name);
+        let found = report(&program.replace("OPERAND", "%a"), &Options::default());
+        assert_unchecked(&found, &format!("may be defaults: k to '{name}' (see `--lower`)"));
+        let [f, g] = &found.functions[..] else { panic!("{found}") };
+        assert!(f.inputs > 0 && f.conclusive == 0 && g.verdict == Verdict::Passed, "{found}");
+        // Other differences still show, and so does a property that a namesake lacks.
+        differs(&program.replace("OPERAND", "«%a¦%x»"), "");
+        differs(&program.replace("OPERAND", "%a").replace("«{k = 1}¦<{k = 1}>»", ""), "");
+    }
+    differs(r#""t.a"() «<{k = 0}>¦» : () -> ()"#, "event 0");
+    differs(r#""t.a"() <{k = «0¦1»}> : () -> ()"#, "event 0");
+}
+
+#[test]
+fn a_tolerance_is_a_share_of_the_larger_float_or_of_one() {
+    for (ty, old, new, agree) in [
+        ("f32", "6.0", "8.0", true),
+        ("f32", "8.0", "5.9", false),
+        ("f32", "0.0", "0.25", true),
+        ("f32", "0.0", "0.26", false),
+        ("f32", "1.0", "0x7F800000", false),
+        ("i32", "100", "101", false),
+    ] {
+        let program = format!("%x = arith.constant «{old}¦{new}» : {ty} vector.print %x : {ty}");
+        let options = Options { float_tolerance: Some(0.25), ..Options::default() };
+        assert_eq!(report(&program, &options).passed(), agree, "{program}");
+    }
+}
+
+#[test]
+fn fast_math_may_lose_the_sign_of_a_zero() {
+    passes(
+        "%x = arith.constant «0.0¦-0.0» : f32
+         %y = arith.addf %x, %x fastmath<nsz> : f32 vector.print %y : f32",
+    );
+}
+
+#[test]
+fn a_difference_is_firm_only_if_no_float_is_rounded() {
+    let program = |old: &str, new: &str| {
+        format!(
+            "func.func @f(%x: f32) {{
+               %one = arith.constant 1.0 : f32
+               %two = arith.addf %one, %one fastmath<fast> : f32
+               «{old}¦{new}» vector.print «%one¦%two» : f32
+               return }}"
+        )
+    };
+    let third = "%k = arith.constant 3.0 : f32 %third = arith.divf %one, %k : f32";
+    for (old, new, argument) in [(third, "", "1"), ("", third, "1"), ("", "", "0.3")] {
+        let found = report(&program(old, new), &given(&[(0, argument)]));
+        assert_unchecked(&found, "due to rounding (see `--float-tolerance`)");
+    }
+    assert!(report(&program("", ""), &given(&[(0, "1")])).counterexample().is_some());
+}
+
+#[test]
+fn what_cannot_be_read_may_become_poison() {
+    let returning = |ty: &str, old: &str| {
+        format!(
+            "func.func @f(%x: i8) -> (i8, {ty}) {{ CONSTANTS
+               «{old}¦%r = ub.poison : {ty}» return %x, %r : i8, {ty} }}"
+        )
+    };
+    passes(&returning("tensor<?xi8>", "%r = tensor.empty(%c2) : tensor<?xi8>"));
+    differs(
+        &returning("tensor<?xi8>", "%r = tensor.splat %x[%c2] : tensor<?xi8>"),
+        "result 1 is poison after",
+    );
+    let allocate = "%r = memref.alloc() : memref<i8>";
+    passes(&returning("memref<i8>", &format!("{allocate} memref.dealloc %r : memref<i8>")));
+    differs(&returning("memref<i8>", allocate), "result 1 is poison after");
+}
+
+#[test]
+fn an_empty_or_freed_argument_shows_nothing() {
+    unchecked("func.func @f(%m: memref<0xi8>) { return }", "nothing but poison");
+    passes("func.func @f(%m: memref<1xi8>, %n: memref<0xi16>) { return }");
+    unchecked(
+        "func.func @f(%m: memref<i8>) { memref.dealloc %m : memref<i8> return }",
+        "nothing but",
+    );
 }

@@ -2,7 +2,7 @@
 
 use loopwright::check::Options;
 
-use super::{differs, report};
+use super::{differs, passes, report};
 
 #[test]
 fn a_result() {
@@ -197,4 +197,102 @@ fn a_local_buffer_if_asked() {
     let found = report(program, &options);
     assert!(found.to_string().contains("element [3] of the buffer of 'memref.alloc'"), "{found}");
     assert!(report(&program.replace("subf", "addf"), &options).passed());
+}
+
+#[test]
+fn an_event_with_other_operands() {
+    let constants = "%i = arith.constant 0 : i32 %f = arith.constant 0.0 : f32";
+    let event = |rest: &str| format!(r#"{constants} "t.a"{rest} -> ()"#);
+    differs(&event("«(%i) : (i32)¦(%f) : (f32)»"), "has another type after");
+    differs(&event("«(%i) : (i32)¦(%i, %i) : (i32, i32)»"), "with 2 operand(s) after");
+    differs(&event("(%i, «%i) : (i32, i32)¦%f) : (i32, f32)»"), "operand 1 of event 0");
+    differs(
+        "func.func @f(%g: (f32) -> ()) {
+           %x = arith.constant «1.5¦2.5» : f32
+           func.call_indirect %g(%x) : (f32) -> ()
+           return }",
+        "is 1.5 before and 2.5 after",
+    );
+}
+
+#[test]
+fn undefined_behaviour_comes_before_the_events_that_it_prevents() {
+    let found = differs(
+        "CONSTANTS «¦%q = arith.divui %c1, %c0 : index» vector.print %c0 : index",
+        "it returns before, but after 'arith.divui'",
+    );
+    assert_eq!(&*found.stop.unwrap().name, "arith.divui");
+}
+
+#[test]
+fn a_cell_between_the_elements_of_an_argument() {
+    differs(
+        "!m = memref<2xi8, strided<[2]>>
+         func.func @f(%m: !m, %x: i8) { CONSTANTS
+           %all = memref.reinterpret_cast %m to offset: [0], sizes: [3], strides: [1] : !m to memref<3xi8>
+           «¦memref.store %x, %all[%c1] : memref<3xi8>»
+           return }",
+        "cell 1 of the buffer of argument 0, outside the memref",
+    );
+}
+
+#[test]
+fn a_public_global_that_is_gone_or_has_another_type() {
+    let program = |globals: &str, old: &str, new: &str| {
+        format!(
+            "{globals} func.func @f(%x: i1) -> i1 {{
+               «%g = memref.get_global @g : memref<{old}>¦{new}» return %x : i1 }}"
+        )
+    };
+    let global =
+        |kind: &str, ty: &str| format!("memref.global {kind} @g : memref<{ty}> = dense<0>");
+    let gone = |kind| program(&format!("«{}¦»", global(kind, "i8")), "i8", "");
+    differs(&gone(""), "global @g is public and in use before, and is gone after");
+    passes(&gone("\"private\""));
+    passes(&gone("constant"));
+    let function = format!("«{}¦func.func @g() {{ return }}»", global("", "i8"));
+    differs(&program(&function, "i8", ""), "gone after");
+    differs(&program(&global("", "«i8¦i16»"), "i8", ""), "global @g has another type after");
+}
+
+#[test]
+fn a_local_buffer_of_another_shape_in_row_major_order() {
+    let program = "!m = memref<«2x3¦6»xi8>
+        func.func @f(%x: i8) { CONSTANTS
+          «¦%spare = memref.alloc() : memref<i16>»
+          %m = memref.alloc() : !m
+          memref.store %x, %m[«%c1, %c0¦PLACE»] : !m
+          return }";
+    let options = Options { observe_allocations: true, ..Options::default() };
+    assert!(report(&program.replace("PLACE", "%c3"), &options).passed());
+    let found = report(&program.replace("PLACE", "%c4"), &options).to_string();
+    assert!(found.contains("element [1, 0] of the buffer"), "{found}");
+}
+
+#[test]
+fn a_wrong_stride_in_expanded_metadata() {
+    let program = "!m = memref<?x?xi8, strided<[?, 1], offset: ?>>
+        !row = memref<?xi8, strided<[?], offset: ?>>
+        func.func @f(%m: !m) -> !row { CONSTANTS
+          «%n = memref.dim %m, %c0 : !m
+           %s = memref.subview %m[0, 0] [%n, 1] [1, 1] : !m to !row
+          ¦%base, %offset, %n, %columns, %stride, %one = \"memref.extract_strided_metadata\"(%m)
+             : (!m) -> (memref<i8>, index, index, index, index, index)
+           %s = memref.reinterpret_cast %base to offset: [%offset], sizes: [%n], strides: [STRIDE] : memref<i8> to !row»
+          return %s : !row }";
+    passes(&program.replace("STRIDE", "%stride"));
+    differs(&program.replace("STRIDE", "%columns"), "");
+    for (ty, base) in [
+        ("memref<2xi8, affine_map<(i) -> (2 * i)>>", "memref<i8>"),
+        ("i8", "memref<i8>"),
+        ("memref<2xi8>", "memref<1xi8>"),
+    ] {
+        let op = format!(
+            r#""memref.extract_strided_metadata"(%m) : ({ty}) -> ({base}, index, index, index)"#
+        );
+        super::unchecked(
+            &format!("func.func @f(%m: {ty}) {{ %r:4 = {op} return }}"),
+            "unsupported",
+        );
+    }
 }

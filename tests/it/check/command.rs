@@ -32,3 +32,20 @@ fn kills_what_the_command_left_behind() {
     // The output stays open, past the time limit, unless the sleeper is killed.
     assert_eq!(ShellCommand::new("sleep 100 & echo done").run("").unwrap(), "done\n");
 }
+
+#[test]
+fn output_up_to_the_limit_is_kept() {
+    assert_eq!(ShellCommand::new("cat").output_limit, 256 * 1024 * 1024);
+    let exact = ShellCommand { output_limit: 3, ..ShellCommand::new("cat") };
+    assert_eq!(exact.run("abc").unwrap(), "abc");
+    assert!(matches!(exact.run("abcd"), Err(CommandError::TooMuchOutput(3))));
+}
+
+#[test]
+fn a_command_that_is_given_up_does_not_run_on() {
+    let file = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("given-up.pid");
+    let command = ShellCommand::new(format!("echo $$ > '{}'; exec yes", file.display()));
+    assert!(ShellCommand { output_limit: 9, ..command }.run("").is_err());
+    let id = std::fs::read_to_string(file).unwrap();
+    assert!(ShellCommand::new(format!("kill -0 {id}")).run("").is_err());
+}

@@ -1,6 +1,7 @@
 //! Declared ops, as the interpreter and the passes see them.
 
 use loopwright::check::{Options, Report, declare_ops};
+use loopwright::ir::{Effect, Traits};
 use loopwright::{Context, Source};
 
 use super::{assert_unchecked, differs, passes, report_in};
@@ -89,6 +90,8 @@ fn a_bad_file_gets_a_located_error() {
         ("t.a = { pure = true }", "needs quotes: \"t.a\""),
         ("'t.a' = 'pure'", "1:1: error: expected a table"),
         ("'t.a' = { pure = true, writes = 0 }", "both pure and writes"),
+        ("'t.a' = { pure = true, reads = 0, writes = 0 }", "both pure and reads"),
+        ("'t.a' = { returns = 0, function = true }", "both returns and function"),
         ("'arith.addi' = {}", "defined already"),
         ("'t.a' = {", "ops.toml:1:"),
     ] {
@@ -96,4 +99,77 @@ fn a_bad_file_gets_a_located_error() {
         let message = refused.unwrap_err().to_string();
         assert!(message.contains(error), "{message}");
     }
+}
+
+#[test]
+fn each_field_gives_its_traits_and_effects() {
+    for (fields, traits, effects) in [
+        ("", Traits::empty(), "?"),
+        ("pure = true", Traits::NO_EFFECT, ""),
+        ("returns = 0, speculatable = true", Traits::PURE, ""),
+        ("runs_region = true, pure = true", Traits::RECURSIVE_EFFECTS, ""),
+        ("reads = [0, 1]", Traits::empty(), "r"),
+        ("writes = [0, 2, 9]", Traits::empty(), "w??"),
+        ("reads = 0, writes = 0", Traits::empty(), "rw"),
+    ] {
+        let mut context = Context::default();
+        declare_ops(&mut context, Source::new("ops", &format!("'t.a' = {{ {fields} }}"))).unwrap();
+        let program = r#"func.func @f(%m: memref<i8>, %t: tensor<i8>, %p: !t.p) {
+            "t.a"(%m, %t, %p) : (memref<i8>, tensor<i8>, !t.p) -> () return }"#;
+        let module = Source::new("in", program).parse(&context).unwrap();
+        let op = module.ops().find(|op| op.name(&module) == "t.a").unwrap();
+        let all = [Traits::NO_EFFECT, Traits::SPECULATABLE, Traits::RECURSIVE_EFFECTS];
+        assert_eq!(
+            all.map(|it| op.has_traits(&module, it)),
+            all.map(|it| traits.contains(it)),
+            "{fields}"
+        );
+        let letters = op.own_effects(&module).into_iter().map(|effect| match effect {
+            Effect::Read(_) => 'r',
+            Effect::Write(_) => 'w',
+            _ => '?',
+        });
+        assert_eq!(String::from_iter(letters), effects, "{fields}");
+    }
+}
+
+#[test]
+fn upstream_ops_that_trap_cast_or_view_are_told_apart() {
+    for (name, is_speculatable) in [("llvm.add", true), ("llvm.sdiv", false), ("memref.view", true)]
+    {
+        let module = loopwright::parse(&format!(r#""{name}"() : () -> ()"#)).unwrap();
+        let op = module.ops().last().unwrap();
+        assert!(op.has_traits(&module, Traits::NO_EFFECT));
+        assert_eq!(op.has_traits(&module, Traits::SPECULATABLE), is_speculatable, "{name}");
+    }
+    let program = r#"func.func @f(%m: memref<i8>) -> i8 {
+        «¦%c = "NAME"(%m) : (memref<i8>) -> memref<i8, 1>»
+        %r = memref.load «%m[] : memref<i8>¦%c[] : memref<i8, 1>»
+        return %r : i8 }"#;
+    passes(&program.replace("NAME", "memref.memory_space_cast"));
+    super::unchecked(&program.replace("NAME", "memref.view"), "cannot be run");
+}
+
+#[test]
+fn an_op_that_does_not_fit_its_declaration_cannot_be_run() {
+    let toml = "'t.pure' = { pure = true }\n't.return' = { ends_function = true }";
+    for (body, reason) in [
+        (r#""t.pure"() ({}) : () -> () return"#, "how control flows"),
+        (r#""t.pure"()[^a] : () -> () ^a: return"#, "how control flows"),
+        (r#""t.return"(%x) : (i8) -> ()"#, "does not fit a function"),
+    ] {
+        assert_unchecked(&declared(toml, &format!("func.func @f(%x: i8) {{ {body} }}")), reason);
+    }
+}
+
+#[test]
+fn wildcards_do_not_make_a_name_more_specific() {
+    for pure in ["t.mi*", "t.m?x", "t.?i?"] {
+        let rivals = ["t.*?*?*", "*t.*", "t.???"].map(|it| format!("'{it}' = {{}}\n")).concat();
+        assert!(
+            declared(&format!("'{pure}' = {{ pure = true }}\n{rivals}"), MERGED).passed(),
+            "{pure}"
+        );
+    }
+    assert!(declared("'t.mix' = { pure = true }\n't.mix*' = {}", MERGED).passed());
 }

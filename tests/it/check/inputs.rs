@@ -155,12 +155,47 @@ fn a_precondition_that_fits_nothing_is_refused() {
 
 #[test]
 fn arguments_read_back() {
-    for text in
-        ["5", "-1.5e300", "nan", "-inf", "0..9", "4x8:", "2:[1,2.5]", "16:edges@0+1/gaps", "@3"]
-    {
+    for text in [
+        "5",
+        "-1.5e300",
+        "nan",
+        "-inf",
+        "0..9",
+        "4x8:",
+        "2:[1,2.5]",
+        "16:edges@0+1/gaps",
+        "@3",
+        "/gaps",
+    ] {
         assert_eq!(text.parse::<Argument>().unwrap().to_string(), text);
     }
     for text in ["", "x", "1..", "4x-1:0", "@", "[]"] {
         assert!(text.parse::<Argument>().is_err(), "{text}");
     }
+}
+
+#[test]
+fn sizes_gaps_and_overlap_must_fit_their_type() {
+    let program = "func.func @f(%a: memref<2x?xi8>, %b: memref<2xi8, strided<[1]>>, %c: memref<2xi8> {llvm.noalias},
+                                %d: memref<2xi16>, %e: tensor<2xi8>, %f: tensor<2xi8>) { return }";
+    let module = loopwright::parse(program).unwrap();
+    let fits = |arguments: &[(usize, &str)]| {
+        compare(&module, &module, &Options { inputs: 1, ..given(arguments) }).is_ok()
+    };
+    assert!(fits(&[(0, "2x0:"), (1, "@0")]));
+    for misfit in [(0, "3x1:"), (0, "2:"), (1, "/gaps"), (2, "@0"), (0, "@2"), (3, "@0"), (5, "@4")]
+    {
+        assert!(!fits(&[misfit]), "{misfit:?}");
+    }
+    assert!(!fits(&[(0, "@1"), (1, "@0")]));
+}
+
+#[test]
+fn gaps_double_only_the_dynamic_strides() {
+    let program = "func.func @f(%a: memref<2x2xi8, strided<[?, 1]>>, %b: memref<2xi8, strided<[1], offset: ?>>) -> index {
+        CONSTANTS return «%c0¦%c1» : index }";
+    let found = report(program, &given(&[(0, "ramp/gaps"), (1, "ramp/gaps")]));
+    let shown = &found.counterexample().unwrap().shown_arguments;
+    assert!(shown[0].ends_with("at offset 0 with strides [4, 1] = [[0, 1], [4, 5]]"), "{found}");
+    assert!(shown[1].ends_with("at offset 3 with strides [1] = [3, 4]"), "{found}");
 }

@@ -8,6 +8,8 @@ mod command;
 mod declarations;
 mod inputs;
 mod pairing;
+mod search;
+mod words;
 
 use loopwright::check::{Counterexample, Options, Report, Verdict, compare};
 use loopwright::{Context, Source};
@@ -63,9 +65,8 @@ fn differs(text: &str, difference: &str) -> Counterexample {
 
 #[track_caller]
 fn assert_unchecked(report: &Report, reason: &str) {
-    let has_reason =
-        |verdict: &Verdict| matches!(verdict, Verdict::Unchecked(it) if it.contains(reason));
-    assert!(report.functions.iter().any(|it| has_reason(&it.verdict)), "{report}");
+    let mut unchecked = report.functions.iter().filter(|it| it.verdict != Verdict::Passed);
+    assert!(unchecked.any(|it| it.to_string().contains(reason)), "{report}");
     assert!(report.counterexample().is_none() && !report.passed(), "{report}");
 }
 
