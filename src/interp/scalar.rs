@@ -243,7 +243,7 @@ impl Operation {
     }
 
     #[inline(never)]
-    pub(super) fn compute(&self, operands: [u64; 3]) -> Result<Scalar, &'static str> {
+    pub(crate) fn compute(&self, operands: [u64; 3]) -> Result<Scalar, &'static str> {
         use Function::*;
         let [a, b, _] = operands;
         let (width, output) = (self.input.width(), self.output);

@@ -270,7 +270,8 @@ pub(super) fn dense_elements(
             "the constant is not a dense list of scalars of at most 64 bits",
         ));
     }
-    Ok((0..).map(move |index| attribute.dense_element(module, index)))
+    let read = attribute.dense_reader(module);
+    Ok((0..).map(move |index| read.as_ref()?(index)))
 }
 
 pub(super) fn shapeless() -> Fault {

@@ -225,16 +225,22 @@ impl Attribute {
     /// The bits, as [`as_bits`](Self::as_bits) gives them, of the element at the row-major `index`
     /// of a dense attribute of scalars of at most 64 bits.
     pub fn dense_element(self, module: &Module, index: usize) -> Option<u64> {
+        self.dense_reader(module)?(index)
+    }
+
+    /// [`dense_element`](Self::dense_element), for many indices.
+    #[inline]
+    pub(crate) fn dense_reader(self, module: &Module) -> Option<impl Fn(usize) -> Option<u64>> {
         let AttributeKind::Dense(ty, bytes) = self.kind(module) else { return None };
         let element = ty.element(module)?;
         let width = element.bit_width(module).filter(|&width| width <= 64)?;
-        let size = element.stored_size(module);
-        let start = if bytes.len() == size { 0 } else { index.checked_mul(size)? };
-        let mut word = [0; 8];
-        word[..size].copy_from_slice(bytes.get(start..)?.get(..size)?);
-        let bits = u64::from_le_bytes(word);
-        let is_float = element.float_kind(module).is_some();
-        Some(if is_float { bits } else { sign_extend(bits as i64, width) as u64 })
+        let (size, is_float) = (element.stored_size(module), element.float_kind(module).is_some());
+        Some(move |index: usize| {
+            let start = if bytes.len() == size { 0 } else { index.checked_mul(size)? };
+            let stored = bytes.get(start..)?.get(..size)?;
+            let bits = stored.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+            Some(if is_float { bits } else { sign_extend(bits as i64, width) as u64 })
+        })
     }
 }
 
@@ -348,8 +354,15 @@ impl Module {
         let width = ty.element_or_self(self).bit_width(self).unwrap_or(64);
         let is_splat = elements.windows(2).all(|pair| pair[0] == pair[1]);
         let stored = elements.iter().take(if is_splat { 1 } else { usize::MAX });
-        let bytes = stored.flat_map(|&bits| stored_bytes(bits, width));
-        self.intern_attribute(AttributeKind::Dense(ty, bytes.collect()))
+        let size = width.max(1).div_ceil(8) as usize;
+        let mut bytes = Vec::with_capacity(stored.len() * size);
+        for &bits in stored {
+            match size {
+                ..=8 => bytes.extend(&zero_extend(bits as i64, width).to_le_bytes()[..size]),
+                _ => bytes.extend(stored_bytes(bits, width)),
+            }
+        }
+        self.intern_attribute(AttributeKind::Dense(ty, bytes.into()))
     }
 
     /// The symbol reference `@name`.

@@ -12,7 +12,7 @@ pub use super::elementwise::flags::{
     FastMathFlags, OverflowFlags, fastmath_flags, is_exact, overflow_flags, set_fastmath_flags,
     set_overflow_flags,
 };
-pub(crate) use super::elementwise::fold::splat_attr;
+pub(crate) use super::elementwise::fold::{is_splat, splat_attr};
 pub use super::elementwise::operation;
 pub(super) use compare::boolean_like;
 pub use compare::{CmpIOp, cmpf, cmpi};

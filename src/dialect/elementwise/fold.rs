@@ -61,7 +61,7 @@ pub(crate) fn splat_attr(module: &mut Module, ty: Type, bits: u64) -> Attribute 
 }
 
 /// Whether a dense attribute stores one element for all.
-pub(in crate::dialect) fn is_splat(module: &Module, attribute: Attribute) -> bool {
+pub(crate) fn is_splat(module: &Module, attribute: Attribute) -> bool {
     let AttributeKind::Dense(ty, bytes) = attribute.kind(module) else { return false };
     let width = ty.element_or_self(module).bit_width(module);
     width.is_some_and(|width| bytes.len() == width.div_ceil(8) as usize)

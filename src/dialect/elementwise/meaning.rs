@@ -4,9 +4,7 @@ use smallvec::SmallVec;
 
 use super::Row;
 use super::flags::fastmath_flags;
-use crate::interp::{
-    Array, Datum, Fault, Looseness, Operation, Registers, Scalar, Step, Translator,
-};
+use crate::interp::{Array, Datum, Fault, Looseness, Operation, Registers, Step, Translator};
 use crate::ir::Op;
 
 impl Row {
@@ -52,15 +50,23 @@ fn apply_to_each(step: &mut Step<'_>, operation: &Operation) -> Result<Datum, Fa
         }
         operands.push(step.operand(index));
     }
-    let count = step.reserve(&shape)?;
-    let mut elements = Vec::with_capacity(count);
-    let mut scalars: [Scalar; 3] = [None; 3];
-    for at in 0..count {
-        for (scalar, operand) in scalars.iter_mut().zip(&operands) {
-            *scalar =
-                operand.as_array().map_or_else(|| operand.as_scalar()?, |array| array.elements[at]);
+    step.reserve(&shape)?;
+    // A scalar operand stands for each element.
+    let (mut scalars, mut lists) = ([None; 3], [&[][..]; 3]);
+    for (at, operand) in operands.iter().enumerate() {
+        match operand.as_array() {
+            Some(array) => lists[at] = &array.elements[..],
+            None => scalars[at] = operand.as_scalar().flatten(),
         }
-        elements.push(operation.apply(&scalars[..operands.len()])?);
+    }
+    let mut elements = lists[0].to_vec();
+    for (at, element) in elements.iter_mut().enumerate() {
+        let operand = |place: usize| lists[place].get(at).copied().unwrap_or(scalars[place]);
+        *element = match (operands.len(), *element, operand(1)) {
+            (1, Some(a), _) => operation.compute([a, 0, 0]).map_err(Fault::undefined)?,
+            (2, Some(a), Some(b)) => operation.compute([a, b, 0]).map_err(Fault::undefined)?,
+            (count, a, b) => operation.apply(&[a, b, operand(2)][..count])?,
+        };
     }
     Ok(Array { shape, elements }.into())
 }

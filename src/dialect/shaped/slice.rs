@@ -227,10 +227,12 @@ impl Plan {
         let (counts, steps) = rest.split_at(sizes.len());
         let mut offset = 0_i64;
         for (dim, &size) in sizes.iter().enumerate() {
-            run::expect(
-                is_within(offsets[dim], counts[dim], steps[dim], size),
-                "the slice is out of bounds",
-            )?;
+            if !is_within(offsets[dim], counts[dim], steps[dim], size) {
+                return Err(Fault::undefined(format!(
+                    "the slice is out of bounds: it starts at {} in dimension {dim} of size {size}",
+                    offsets[dim]
+                )));
+            }
             offset = offset.wrapping_add(offsets[dim].wrapping_mul(strides[dim]));
         }
         let kept =

@@ -56,6 +56,10 @@ impl Lanes {
         let mask = mask.map(|_| step.array(step.operand_count() - 1)).transpose()?;
         let (mut indices, mut places) =
             (start.clone(), Vec::with_capacity(step.reserve(&self.shape)?));
+        if let Some(rows) = self.whole_rows(&start, sizes, &locate) {
+            places.extend(rows.map(Some));
+            return Ok(places);
+        }
         for (mut lane, bit) in (0_i64..).zip(strided_cells(0, &self.shape, &self.mask_strides)) {
             let bit = mask.as_ref().map_or(Some(1), |mask| mask.elements[bit]);
             run::expect(bit.is_some(), "the mask is poison")?;
@@ -70,6 +74,26 @@ impl Lanes {
             places.push(is_moved.then(|| locate(&indices)).transpose()?);
         }
         Ok(places)
+    }
+
+    /// The places of all lanes, if none is masked or out of bounds. They then lie a stride apart.
+    fn whole_rows(
+        &self,
+        start: &[i64],
+        sizes: &[i64],
+        locate: impl Fn(&[i64]) -> Result<usize, Fault>,
+    ) -> Option<impl Iterator<Item = usize>> {
+        let first = locate(start).ok().filter(|_| self.transfer.mask.is_none())? as i64;
+        let stride = |(&dim, &size): (&Option<usize>, &i64)| {
+            let Some(dim) = dim.filter(|_| size > 1) else { return Some(0) };
+            let mut next = Shape::from_slice(start);
+            next[dim] += 1;
+            (size <= sizes[dim] - start[dim]).then_some(())?;
+            Some((locate(&next).ok()? as i64).wrapping_sub(first))
+        };
+        let strides: Option<Shape> =
+            self.transfer.dims.iter().zip(&self.shape).map(stride).collect();
+        Some(strided_cells(first, &self.shape, &strides?))
     }
 
     pub(super) fn read(step: &mut Step, lanes: &Self) -> Result<Array, Fault> {
