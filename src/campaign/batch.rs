@@ -44,7 +44,7 @@ fn append(
     Some(())
 }
 
-pub(super) fn join(programs: &[Module]) -> Module {
+pub(super) fn join(programs: &[&Module]) -> Module {
     let mut batch = Module::new(programs[0].context());
     for (position, program) in programs.iter().enumerate() {
         let ops = program.body().ops(program);
@@ -58,6 +58,14 @@ pub(super) fn join(programs: &[Module]) -> Module {
 fn owner(symbol: &str) -> Option<(usize, &str)> {
     let (position, name) = symbol.strip_prefix('p')?.split_once('_')?;
     Some((position.parse().ok()?, name))
+}
+
+/// The position of the program that the last of these `lines` of a batch belongs to.
+pub(super) fn last_owner(lines: &[&str]) -> Option<usize> {
+    let is_definition = |line: &&&str| {
+        ["func.func ", "memref.global "].iter().any(|name| line.trim_start().starts_with(name))
+    };
+    Some(owner(lines.iter().rfind(is_definition)?.split_once('@')?.1)?.0)
 }
 
 /// The `count` programs in `batch`, each with the symbols that a tool has added for it. `None`

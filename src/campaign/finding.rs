@@ -3,9 +3,14 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
+use crate::dialect::func::FuncOp;
 use crate::dialect::scf::ForOp;
 use crate::generate::scramble;
+use crate::interp::ScalarKind;
 use crate::ir::{Module, Traits};
+use crate::reduce::run_main;
+
+const HIDDEN: &str = "compiled code may happen to give the expected values all the same";
 
 /// The ways in which a transformation can fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,29 +60,46 @@ pub(super) struct Fault {
     pub(super) message: String,
     /// What the output's `@main` returns, if that is known.
     pub(super) actual: Option<String>,
+    /// Whether compiled code is likely to show the failure too.
+    pub(super) is_visible: bool,
 }
 
 impl Fault {
     /// A fault that `message` tells from others, whatever numbers and types it names.
     pub(super) fn new(kind: Kind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self { symptom: Symptom { kind, detail: generalize(&message) }, message, actual: None }
+        let symptom = Symptom { kind, detail: generalize(&message) };
+        Self { symptom, message, actual: None, is_visible: true }
+    }
+
+    /// Whether this is the failure `original`, and shows at least as well.
+    pub(super) fn repeats(&self, original: &Self) -> bool {
+        self.symptom == original.symptom && (self.is_visible || !original.is_visible)
     }
 }
 
-/// `message` without its numbers and quoted types. An enormous number stays unlike a small one:
-/// an access that far out of bounds traps in compiled code too.
+/// `message` without its numbers and quoted types.
 pub(super) fn generalize(message: &str) -> String {
     let is_type = |(at, part): &(usize, &str)| at % 2 == 1 && !part.contains('.');
     let text: String =
         message.split('\'').enumerate().filter(|part| !is_type(part)).map(|part| part.1).collect();
     let words = text.split(|character: char| !character.is_alphanumeric());
     let words = words.filter(|word| !word.is_empty()).map(|word| match word {
-        _ if word.len() > 12 && word.bytes().all(|byte| byte.is_ascii_digit()) => "N",
         _ if word.starts_with(|first: char| first.is_ascii_digit()) => "n",
         _ => word.trim_end_matches(|last: char| last.is_ascii_digit()),
     });
     words.collect::<Vec<_>>().join(" ")
+}
+
+/// What `@main()` returns, if it does, with parallel iterations run one after another.
+pub(super) fn returned(module: &Module) -> Option<String> {
+    let results = run_main(module, 1_000_000, false)?.outcome.ok()?;
+    let types = FuncOp::named(module, "main")?.return_types(module);
+    let shown = results
+        .iter()
+        .zip(types)
+        .map(|(result, &ty)| result.display(ScalarKind::of(module, ty)).to_string());
+    Some(shown.collect::<Vec<_>>().join(", "))
 }
 
 /// What a program is made of. A wrong result says nothing of its cause, so such findings are told
@@ -126,10 +148,19 @@ pub struct Finding {
     pub expected: Option<String>,
     /// What `@main()` returns after the transformation, if it does.
     pub actual: Option<String>,
+    /// Whether compiled code is likely to show the failure too. Undefined behaviour need not trap.
+    pub is_visible: bool,
     pub(super) symptom: Symptom,
 }
 
 impl Finding {
+    pub(super) fn new(program: Module, seed: u64, fault: Fault) -> Self {
+        let (Fault { symptom, message, actual, is_visible }, expected) =
+            (fault, returned(&program));
+        let (kind, seed) = (symptom.kind, Some(seed));
+        Self { kind, message, program, seed, command: None, expected, actual, is_visible, symptom }
+    }
+
     /// A name such as `crash-1f0c92ab`, which is the same on every machine for findings of one
     /// command that look alike.
     pub fn name(&self) -> String {
@@ -149,6 +180,7 @@ impl Display for Finding {
             ("seed", self.seed.map(|seed| seed.to_string()).as_ref()),
             ("expected", self.expected.as_ref()),
             ("actual", self.actual.as_ref()),
+            ("note", (!self.is_visible).then(|| HIDDEN.to_owned()).as_ref()),
         ]
         .map(|(name, text)| text.map(|text| format!("{name}: {text}")));
         for line in fields.iter().flatten().flat_map(|field| field.split_terminator(['\n', '\r'])) {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::finding::{Finding, Kind, Symptom, ingredients};
+use super::finding::{Fault, Finding, Kind, Symptom, ingredients};
 use super::subject::Outcome;
 use crate::generate::scramble;
 use crate::ir::Module;
@@ -37,7 +37,8 @@ pub struct Report {
     pub failed: u64,
     /// Why outputs could not be read or checked, and how often.
     pub reasons: IndexMap<String, u64>,
-    /// The distinct failures, reduced.
+    /// The distinct failures, reduced. While a campaign runs, a better one of the same
+    /// [name](Finding::name) may take the place of one.
     pub findings: Vec<Finding>,
 }
 
@@ -56,9 +57,8 @@ impl Report {
     }
 }
 
-/// A finding, as far as it takes to recognise its like.
+/// What it takes to recognise the like of a finding.
 struct Known {
-    symptom: Symptom,
     ingredients: BTreeSet<String>,
     /// How many failures it has explained.
     sightings: u64,
@@ -81,6 +81,7 @@ impl Yield {
 #[derive(Default)]
 pub(super) struct Ledger {
     pub(super) report: Report,
+    /// One for each finding of the report.
     known: Vec<Known>,
     being_reduced: FxHashSet<Symptom>,
     yields: FxHashMap<usize, Yield>,
@@ -95,7 +96,7 @@ impl Ledger {
         rate * 16.0 >= best * (scramble(!seed, 0) % 16) as f64
     }
 
-    pub(super) fn count(&mut self, program: &Module, shape: usize, outcome: &Outcome) {
+    pub(super) fn count(&mut self, ops: usize, shape: usize, outcome: &Outcome) {
         let (report, fared) = (&mut self.report, self.yields.entry(shape).or_default());
         match outcome {
             Outcome::Cancelled => return,
@@ -117,47 +118,51 @@ impl Ledger {
         }
         fared.cost += 1.0;
         report.programs += 1;
-        report.ops += program.ops().count() as u64;
+        report.ops += ops as u64;
         report.transformed += u64::from(!matches!(outcome, Outcome::Unchanged));
         report.conclusive += u64::from(matches!(outcome, Outcome::Agreed | Outcome::Failed(_)));
         report.unreadable += u64::from(matches!(outcome, Outcome::Unreadable(_)));
     }
 
-    /// The finding that a failure of `program` may be another case of.
-    fn explanation(&mut self, symptom: &Symptom, program: &Module) -> Option<&mut Known> {
+    /// The position of the finding that a failure of `program` may be another case of.
+    fn explanation(&self, symptom: &Symptom, program: &Module) -> Option<usize> {
         let ingredients = ingredients(symptom.kind, program);
-        let explains = |known: &&mut Known| {
-            known.symptom == *symptom && known.ingredients.is_subset(&ingredients)
-        };
-        self.known.iter_mut().find(explains)
+        self.report.findings.iter().zip(&self.known).position(|(finding, known)| {
+            finding.symptom == *symptom && known.ingredients.is_subset(&ingredients)
+        })
     }
 
     /// Whether a failure is worth reducing. If so, [`settle`](Self::settle) must follow. A wrong
     /// result that has a finding's ingredients may still have another cause, so ever fewer of those
     /// are reduced, but never none.
-    pub(super) fn claim(&mut self, symptom: &Symptom, program: &Module, is_late: bool) -> bool {
+    pub(super) fn claim(&mut self, fault: &Fault, program: &Module, is_late: bool) -> bool {
+        let (symptom, findings) = (&fault.symptom, &self.report.findings);
         let is_vague = symptom.kind == Kind::Different;
-        if is_late && self.known.iter().any(|known| known.symptom == *symptom) {
+        if is_late && findings.iter().any(|finding| finding.symptom == *symptom) {
             return false;
         }
         match self.explanation(symptom, program) {
-            Some(known) => {
-                known.sightings += 1;
-                is_vague && known.sightings.is_power_of_two()
+            Some(at) if findings[at].is_visible || !fault.is_visible => {
+                self.known[at].sightings += 1;
+                is_vague && self.known[at].sightings.is_power_of_two()
             }
-            None => self.being_reduced.insert(symptom.clone()) || is_vague && !is_late,
+            _ => self.being_reduced.insert(symptom.clone()) || is_vague && !is_late,
         }
     }
 
     /// Ends a claim, with the finding if the failure could be repeated.
     pub(super) fn settle(&mut self, symptom: &Symptom, finding: Option<Finding>) {
         self.being_reduced.remove(symptom);
-        if let Some(finding) = finding
-            && self.explanation(&finding.symptom, &finding.program).is_none()
-        {
-            let ingredients = ingredients(finding.kind, &finding.program);
-            self.known.push(Known { symptom: finding.symptom.clone(), ingredients, sightings: 0 });
-            self.report.findings.push(finding);
+        let Some(finding) = finding else { return };
+        let ingredients = ingredients(finding.kind, &finding.program);
+        let Some(at) = self.explanation(&finding.symptom, &finding.program) else {
+            self.known.push(Known { ingredients, sightings: 0 });
+            return self.report.findings.push(finding);
+        };
+        let cost = |finding: &Finding| (!finding.is_visible, finding.program.ops().count());
+        let earlier = &mut self.report.findings[at];
+        if self.known[at].ingredients == ingredients && cost(&finding) < cost(earlier) {
+            *earlier = finding;
         }
     }
 }

@@ -14,9 +14,12 @@ mod finding;
 mod judge;
 mod ledger;
 mod panics;
+mod stderr;
 mod subject;
 mod tool;
 mod trial;
+mod unchanged;
+mod visibility;
 mod workers;
 
 use std::num::NonZeroUsize;
@@ -116,8 +119,7 @@ impl Campaign {
         match trial.outcomes(std::slice::from_ref(program), seed).pop() {
             Some(Outcome::Failed(fault)) => {
                 let reduced = trial.investigate(program, seed, &fault);
-                let finding =
-                    reduced.unwrap_or_else(|| trial::finding(program.clone(), seed, fault));
+                let finding = reduced.unwrap_or_else(|| Finding::new(program.clone(), seed, fault));
                 Err(Box::new(Finding { seed: None, ..finding }))
             }
             outcome => Ok(matches!(outcome, Some(Outcome::Agreed))),

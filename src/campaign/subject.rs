@@ -6,6 +6,7 @@ use super::finding::{Fault, Kind};
 use super::panics;
 use super::tool::{Tool, ToolError};
 use super::trial::Trial;
+use super::unchanged::is_untouched;
 use crate::check::ShellCommand;
 use crate::ir::Module;
 
@@ -30,7 +31,7 @@ impl Outcome {
     }
 }
 
-/// The valid output for one program, or why there is none.
+/// The valid output for one program, or why there is none to check.
 pub(super) type Output = Result<Module, Outcome>;
 
 pub(super) type Function<'s> = dyn Fn(&mut Module, u64) + Send + Sync + 's;
@@ -82,7 +83,10 @@ impl<'s> Subject<'s> {
                     let mut output = program.clone();
                     panics::catch(|| transform(&mut output, seed))
                         .map_err(|message| Outcome::Failed(Fault::new(Kind::Crash, message)))?;
-                    verified(output)
+                    match is_untouched(program, &output) {
+                        true => Err(Outcome::Unchanged),
+                        false => verified(output),
+                    }
                 })
                 .collect(),
         }

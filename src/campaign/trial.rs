@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use super::Campaign;
 use super::finding::{Fault, Finding, Kind};
-use super::judge::{judge, returned};
+use super::judge::judge;
 use super::subject::{Outcome, Subject};
 use crate::ir::Module;
 use crate::reduce::reduce_in_batches;
@@ -59,37 +59,30 @@ impl Trial<'_> {
         let hurried =
             if first.symptom.kind == Kind::Hang { &self.subject.hurried() } else { self.subject };
         let trial = Trial { subject: hurried, ..*self };
-        // Candidates that bring a tool down would spoil each batch.
-        let has_output = first.symptom.kind.has_output();
-        let width =
-            if self.subject.is_tool() && self.is_generated && has_output { CANDIDATES } else { 1 };
-        let reduced = reduce_in_batches(program, width, |candidates| {
-            let is_alike = |outcome| matches!(outcome, Outcome::Failed(fault) if fault.symptom == first.symptom);
-            let is_cancelled = self.cancelled.load(Ordering::Relaxed);
-            (!is_cancelled)
-                .then(|| trial.outcomes(candidates, seed).into_iter().map(is_alike).collect())
+        let repeats = |outcome| matches!(outcome, Outcome::Failed(it) if it.repeats(&first));
+        // A failure may depend on what a batch changes, such as the names of symbols.
+        let can_batch = (self.subject.is_tool() && self.is_generated)
+            && first.symptom.kind != Kind::Hang
+            && self.outcomes(&[program.clone(), program.clone()], seed).into_iter().all(repeats);
+        let mut misses = 0;
+        let reduced = reduce_in_batches(program, if can_batch { CANDIDATES } else { 1 }, |all| {
+            // A candidate that brings the tool down spoils its batch, so batches grow only while
+            // such candidates are rare.
+            let is_fatal = first.symptom.kind == Kind::Crash;
+            let candidates = if is_fatal { &all[..all.len().min(1 + misses / 3)] } else { all };
+            (!self.cancelled.load(Ordering::Relaxed)).then(|| {
+                let outcomes = trial.outcomes(candidates, seed);
+                let verdicts: Vec<bool> = outcomes.into_iter().map(repeats).collect();
+                misses = if verdicts.contains(&true) { 0 } else { misses + verdicts.len() };
+                verdicts
+            })
         });
         // So that the header describes this very program, only a hang's last run is cut short.
         let trial = Trial { cancelled: &AtomicBool::new(false), ..*self };
         let last = if first.symptom.kind == Kind::Hang { self } else { &trial };
-        let last = last.repeat(&reduced, seed, &first).filter(|last| last.symptom == first.symptom);
-        Some(match last {
-            Some(last) => finding(reduced, seed, last),
-            None => finding(program.clone(), seed, first),
+        Some(match last.repeat(&reduced, seed, &first).filter(|last| last.repeats(&first)) {
+            Some(last) => Finding::new(reduced, seed, last),
+            None => Finding::new(program.clone(), seed, first),
         })
-    }
-}
-
-pub(super) fn finding(program: Module, seed: u64, fault: Fault) -> Finding {
-    let (Fault { symptom, message, actual }, expected) = (fault, returned(&program));
-    Finding {
-        kind: symptom.kind,
-        message,
-        program,
-        seed: Some(seed),
-        command: None,
-        expected,
-        actual,
-        symptom,
     }
 }

@@ -10,14 +10,14 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::Campaign;
-use super::finding::{Fault, Kind};
+use super::finding::{Fault, Finding, Kind};
 use super::ledger::{Ledger, Report};
 use super::subject::{Outcome, Subject};
-use super::trial::{Trial, finding};
+use super::trial::Trial;
 use crate::ir::Module;
 
-/// The most programs in one call of a tool.
-const MAX_BATCH: usize = 256;
+/// About the most ops in one call of a tool. An `mlir-opt` takes ten times as long on them as to start.
+const MAX_BATCH_OPS: usize = 50_000;
 /// How long reductions may go on after a campaign's time is up.
 const GRACE: Duration = Duration::from_secs(5);
 const TICK: Duration = Duration::from_millis(50);
@@ -119,10 +119,10 @@ impl Shared {
             let (program, mut ledger) = (self.campaign.program(seed), lock(&self.ledger));
             let fault = earlier.unwrap_or_else(|| {
                 let hang = Fault::new(Kind::Hang, "the transformation does not end in time");
-                ledger.count(&program, 0, &Outcome::Failed(hang.clone()));
+                ledger.count(program.ops().count(), 0, &Outcome::Failed(hang.clone()));
                 hang
             });
-            ledger.settle(&fault.symptom.clone(), Some(finding(program, seed, fault)));
+            ledger.settle(&fault.symptom.clone(), Some(Finding::new(program, seed, fault)));
         }
         is_stuck
     }
@@ -152,8 +152,11 @@ impl Shared {
             cancelled: &self.cancelled,
             busy_since: &post.busy_since,
         };
-        let (mut width, widest) =
-            (1, if subject.is_tool() && is_generated { MAX_BATCH } else { 1 });
+        let widest = match subject.is_tool() && is_generated {
+            true => MAX_BATCH_OPS.div_ceil(campaign.programs.size.max(50)),
+            false => 1,
+        };
+        let (mut width, mut growth) = (1, 8);
         while !self.is_late() {
             let seeds = self.next_seeds(width);
             let Some(&first) = seeds.first() else { return };
@@ -164,15 +167,19 @@ impl Shared {
             // A batch should as a rule go through whole, and well within the time limit.
             let is_trouble = started.elapsed() > campaign.time_limit / 4
                 || outcomes.iter().any(Outcome::spoils_batch);
-            width = if is_trouble { width.div_ceil(2) } else { widest.min(2 * width) };
+            (width, growth) = match is_trouble {
+                true => (width.div_ceil(growth), 2),
+                false => (widest.min(growth * width), growth),
+            };
 
             let cases = || seeds.iter().zip(&programs).zip(&outcomes);
             for ((&seed, program), outcome) in cases() {
-                lock(&self.ledger).count(program, campaign.shape(seed), outcome);
+                let (ops, shape) = (program.ops().count(), campaign.shape(seed));
+                lock(&self.ledger).count(ops, shape, outcome);
             }
             for ((&seed, program), outcome) in cases() {
                 if let Outcome::Failed(fault) = outcome
-                    && lock(&self.ledger).claim(&fault.symptom, program, self.is_late())
+                    && lock(&self.ledger).claim(fault, program, self.is_late())
                 {
                     *lock(&post.task) = (seed, Some(fault.clone()));
                     let finding = trial.investigate(program, seed, fault);

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use clap::{ArgMatches, Args, FromArgMatches};
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use super::files::{Input, write_output};
 use super::generate::ProgramFlags;
@@ -70,7 +71,7 @@ fn run(registered: Registered<'_>, matches: &ArgMatches) -> Result<Status, Failu
         ("--random-passes", arguments.random_passes),
     )?;
     let campaign = Campaign {
-        programs: arguments.programs.options(context),
+        programs: arguments.programs.options(context)?,
         corpus: arguments
             .seeds
             .as_ref()
@@ -98,12 +99,14 @@ fn run(registered: Registered<'_>, matches: &ArgMatches) -> Result<Status, Failu
     let subject = named
         .as_ref()
         .map_or_else(|| random_passes::subject(registered.passes), |it| it.subject.clone());
-    let (mut saved, mut seen, mut trouble) = (IndexMap::new(), 0, None);
+    let (mut saved, mut seen, mut trouble) = (IndexMap::new(), FxHashSet::default(), None);
     let report = campaign.run_observed(subject, |report| {
-        for finding in report.findings[seen..].iter().cloned().map(explain) {
+        let fresh = report.findings.iter().filter(|it| seen.insert((it.kind, it.seed)));
+        for finding in fresh.cloned().map(explain) {
             show_progress("");
             let path = out.join(finding.name()).with_extension("mlir");
             match write_output(&path, |output| Ok(write!(output, "{finding}")?)) {
+                Ok(()) if saved.contains_key(&path) => {}
                 Ok(()) => say(format_args!("{}: {}", path.display(), finding.message)),
                 Err(failure) => {
                     // The finding must not be lost with the file.
@@ -114,7 +117,6 @@ fn run(registered: Registered<'_>, matches: &ArgMatches) -> Result<Status, Failu
             }
             saved.insert(path, finding);
         }
-        seen = report.findings.len();
         show_progress(&rates(report, saved.len()));
     });
     show_progress("");
@@ -211,6 +213,7 @@ fn json(report: &Report, saved: &IndexMap<PathBuf, Finding>) -> String {
             "seed": finding.seed,
             "expected": finding.expected,
             "actual": finding.actual,
+            "visible": finding.is_visible,
         })
     });
     let reasons = report.reasons.iter().map(|(reason, &count)| (reason.clone(), count.into()));

@@ -43,7 +43,7 @@ pub(super) struct ProgramFlags {
     /// Let programs hold vector.print, and compare what they print
     #[arg(long)]
     prints: bool,
-    /// Put this unit attribute on each loop, for passes that wait for a marker
+    /// Put this attribute, NAME or NAME=VALUE, on each loop, for passes that wait for a marker
     #[arg(long, value_name = "ATTR", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     loop_attr: Option<String>,
 }
@@ -56,17 +56,19 @@ fn feature() -> impl TypedValueParser<Value = Features> {
 }
 
 impl ProgramFlags {
-    pub(super) fn options(&self, context: &Context) -> Options {
+    pub(super) fn options(&self, context: &Context) -> Result<Options, Failure> {
         let mut features = Features::default() - self.without.iter().copied().collect();
         features.set(Features::PRINTS, self.prints);
         let (size, loop_attribute) = (self.size as usize, self.loop_attr.clone());
-        Options { size, features, loop_attribute, context: context.clone() }
+        let options = Options { size, features, loop_attribute, context: context.clone() };
+        options.validate().map_err(|error| format!("in --loop-attr: {}", error.message))?;
+        Ok(options)
     }
 }
 
 fn run(registered: Registered<'_>, matches: &ArgMatches) -> Result<Status, Failure> {
     let arguments = Arguments::from_arg_matches(matches)?;
-    let program = arguments.programs.options(registered.context).program_from_seed(arguments.seed);
+    let program = arguments.programs.options(registered.context)?.program_from_seed(arguments.seed);
     write_output(&arguments.output, |output| {
         Ok(program.write_to(output, PrintOptions::default())?)
     })?;

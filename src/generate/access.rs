@@ -32,6 +32,9 @@ impl Generator<'_> {
             value = arith::index_cast(self.b(), value, Type::INDEX);
             self.define(value, Some((min, max)));
         }
+        if min >= 0 && max < size && self.choices.odds(self.style.regular) {
+            return value;
+        }
         match self.choices.below(16) {
             13 | 14 => {
                 let last = self.choices.between(max, min + size - 1);
@@ -63,7 +66,8 @@ impl Generator<'_> {
     /// An index below `size`, most often a function of `usual`.
     pub(super) fn subscript(&mut self, size: i128, usual: Option<Value>) -> Value {
         let number = self.choices.below(size as usize) as i128;
-        let source = match self.choices.below(16) {
+        let is_regular = self.choices.odds(self.style.regular);
+        let source = match if is_regular { 0 } else { self.choices.below(16) } {
             0..10 => usual.unwrap_or_else(|| self.counter()),
             10 | 11 => self.counter(),
             12 => match self.frame.place.counters[..] {
@@ -123,6 +127,15 @@ impl Generator<'_> {
         self.convert(element, ty)
     }
 
+    /// Reads an element that the innermost loop does not choose, from a tensor that never changes.
+    pub(super) fn look_up(&mut self) {
+        let at = self.constant_tensor();
+        self.frame.place.arrays[at].access = Access::Read;
+        let subscripts = self.subscripts(at, true);
+        let element = self.load(at, &subscripts);
+        self.produce(&[element]);
+    }
+
     /// Stores what is pending in a cell, folded into the cell's old value if it `accumulates`.
     pub(super) fn store(&mut self, at: usize, subscripts: &[Value], accumulates: bool) {
         let element = self.frame.place.arrays[at].element;
@@ -159,7 +172,7 @@ impl Generator<'_> {
 
     /// Folds what is pending into a cell, which often stays the same throughout the loop.
     pub(super) fn update(&mut self) {
-        let is_fixed = self.choices.odds(3);
+        let is_fixed = self.choices.odds(3) && !self.choices.odds(self.style.regular / 2);
         self.store_somewhere(is_fixed, true);
     }
 

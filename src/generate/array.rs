@@ -115,7 +115,8 @@ impl Generator<'_> {
     /// Small and varied elements for the tensor type `ty`.
     pub(super) fn contents(&mut self, ty: Type) -> Attribute {
         let seed = self.choices.byte().into();
-        let element = |at| self.bits(ty, i128::from(scramble(seed, at as u64) % 29) - 9);
+        let bits = self.encoder(ty);
+        let element = |at| bits(i128::from(scramble(seed, at as u64) % 29) - 9);
         let elements: Vec<u64> = (0..self.lanes(ty)).map(element).collect();
         self.builder.dense_attr(ty, &elements)
     }
@@ -190,16 +191,26 @@ impl Generator<'_> {
         if let Some(at) = self.array(Array::is_owned_tensor) {
             return at;
         }
+        if !self.choices.odds(2) {
+            return self.constant_tensor();
+        }
+        let (shape, element) = self.tensor_shape();
+        let element = self.leaf(element);
+        let value = tensor::splat(self.b(), element, &shape, &[]);
+        self.add_array(value, false)
+    }
+
+    fn tensor_shape(&mut self) -> (Shape, Type) {
         let rank = self.choices.pick(&[1, 1, 1, 2]);
-        let (shape, element) = (self.shape(rank), self.element_type());
+        (self.shape(rank), self.element_type())
+    }
+
+    /// Brings a new tensor with varied elements into scope, and returns its position.
+    pub(super) fn constant_tensor(&mut self) -> usize {
+        let (shape, element) = self.tensor_shape();
         let ty = self.builder.tensor_type(&shape, element);
-        let value = if self.choices.odds(2) {
-            let element = self.leaf(element);
-            tensor::splat(self.b(), element, &shape, &[])
-        } else {
-            let contents = self.contents(ty);
-            arith::constant(self.b(), contents)
-        };
+        let contents = self.contents(ty);
+        let value = arith::constant(self.b(), contents);
         self.add_array(value, false)
     }
 

@@ -151,6 +151,8 @@ impl Generator<'_> {
         }
         let argument = self.argument(ty, |this, call| match call {
             0 => first,
+            // The ends of the window are where a loop has no trips, or comes closest to overflow.
+            _ if this.choices.odds(3) => this.choices.pick(&[min, min, max]),
             _ => this.choices.between(min, max),
         });
         let value = self.hoisted(|this| match this.choices.below(4) {

@@ -2,18 +2,37 @@
 
 use super::for_loop::Carried;
 use super::generator::Generator;
+use crate::dialect::arith::{self, CmpIPredicate};
 use crate::dialect::cf;
 use crate::dialect::scf::{self, ExecuteRegionOp, IfOp, IndexSwitchOp};
-use crate::ir::{InsertPoint, Op, Type, Types, Values};
+use crate::ir::{InsertPoint, Op, Type, Types, Value, Values};
 
 impl Generator<'_> {
-    pub(super) fn if_op(&mut self) {
-        let condition = self.condition();
+    /// A branch that goes the same way in every trip of every loop, `invariant` times out of eight.
+    pub(super) fn if_op(&mut self, invariant: u8) {
+        let condition = if self.choices.odds(invariant) {
+            self.invariant_condition()
+        } else {
+            self.condition()
+        };
         let carried = self.carried(4);
         let types: Types = self.builder.types_of(&carried.values).collect();
         let has_else = !types.is_empty() || self.choices.odds(3);
         let op = IfOp::create(self.b(), condition, &types, has_else);
         self.arms(*op, 1 + usize::from(has_else), &carried);
+    }
+
+    fn invariant_condition(&mut self) -> Value {
+        if self.choices.odds(3) {
+            return self.invariant(Type::I1);
+        }
+        let (lhs, number) = (self.invariant(self.favourite), self.choices.between(0, 9));
+        let predicate = self.choices.pick(CmpIPredicate::ALL);
+        let compare = |this: &mut Self| {
+            let rhs = this.number(this.favourite, number);
+            arith::cmpi(this.b(), predicate, lhs, rhs)
+        };
+        if self.choices.odds(4) { compare(self) } else { self.hoisted(compare) }
     }
 
     pub(super) fn index_switch(&mut self) {

@@ -17,7 +17,8 @@ pub(crate) fn scramble(seed: u64, position: u64) -> u64 {
 
 /// At least `len` bytes that depend on `seed` alone.
 pub(crate) fn expand(seed: u64, len: usize) -> Vec<u8> {
-    (0..len.div_ceil(8) as u64).flat_map(|word| scramble(seed, word).to_le_bytes()).collect()
+    let words = (0..len.div_ceil(8) as u64).map(|word| scramble(seed, word).to_le_bytes());
+    words.collect::<Vec<_>>().into_flattened()
 }
 
 impl<'b> Choices<'b> {
@@ -36,6 +37,10 @@ impl<'b> Choices<'b> {
     /// A number from `min` to `max`, both included.
     pub(crate) fn between(&mut self, min: i128, max: i128) -> i128 {
         let span = (max - min) as u128;
+        // The same as below, without a division of 128 bits.
+        if (1..64).contains(&span) {
+            return min + i128::from(self.byte() % (span as u8 + 1));
+        }
         let mut number = 0;
         // The spare bits keep the remainder close to uniform.
         let mut needed = span << 2;

@@ -177,7 +177,7 @@ impl Generator<'_> {
         .map_or_else(|| self.number(ty, number), |known| known.value)
     }
 
-    fn division(&mut self, ty: Type) -> Value {
+    pub(super) fn division(&mut self, ty: Type) -> Value {
         use arith::*;
         let emit: Binary =
             self.choices.pick(&[remsi, divsi, remui, divui, ceildivsi, floordivsi, ceildivui]);
@@ -247,7 +247,7 @@ impl Generator<'_> {
     }
 
     /// An affine op on a small index, since what overflow does to those is not specified.
-    fn affine(&mut self, ty: Type) -> Value {
+    pub(super) fn affine(&mut self, ty: Type) -> Value {
         use AffineExpr::{Constant, Dim, Symbol};
         use AffineOperator::{Add, CeilDiv, FloorDiv, Mod, Mul};
         let is_small = |range: Range| range.0.abs().max(range.1.abs()) < 1 << 20;

@@ -19,6 +19,12 @@ struct Plan {
     tame: bool,
     /// What the innermost body starts with.
     opening: fn(&mut Generator),
+    /// Whether the body holds nothing else, which could keep a transformation from applying.
+    bare: bool,
+}
+
+impl Plan {
+    const SINGLE: Self = Self { depth: 1, tame: false, opening: |_| {}, bare: false };
 }
 
 /// The values that a loop or a branch hands on.
@@ -37,25 +43,54 @@ impl Carried {
 
 impl Generator<'_> {
     pub(super) fn single_loop(&mut self) {
-        self.loops(Plan { depth: 1, tame: false, opening: |_| {} }, 6);
+        self.loops(Plan::SINGLE, 6);
     }
 
     pub(super) fn nest(&mut self) {
         let depth = self.choices.pick(&[2, 2, 2, 3]);
-        self.loops(Plan { depth, tame: false, opening: |_| {} }, 5);
+        self.loops(Plan { depth, ..Plan::SINGLE }, 5);
     }
 
     pub(super) fn memory_nest(&mut self) {
         let depth = self.choices.pick(&[2, 1, 2, 3]);
         self.provide_memrefs(depth.min(2));
         let tame = !self.choices.odds(2);
-        self.loops(Plan { depth, tame, opening: |this| this.stencil() }, 1);
+        let bare = self.choices.odds(self.style.regular / 2);
+        self.loops(Plan { depth, tame, opening: |this| this.stencil(), bare }, 1);
     }
 
     pub(super) fn tensor_loop(&mut self) {
         let (depth, tame) = (self.choices.pick(&[1, 1, 2]), self.choices.odds(4));
-        let plan = Plan { depth, tame, opening: |this| this.update_subset() };
+        let bare = self.choices.odds(5);
+        let plan = Plan { depth, tame, opening: |this| this.update_subset(), bare };
         self.with_tensor(|this, _| this.loops(plan, 1));
+    }
+
+    /// A loop around a branch that most often goes the same way in every trip.
+    pub(super) fn branching_loop(&mut self) {
+        let depth = self.choices.pick(&[1, 1, 1, 2]);
+        self.loops(Plan { depth, opening: |this| this.if_op(6), ..Plan::SINGLE }, 6);
+    }
+
+    /// Runs `emit` with run-time bounds, and with operands that are valid only if their loop runs.
+    pub(super) fn with_traps(&mut self, emit: fn(&mut Self)) {
+        let usual = (self.style.traps, self.style.opaque);
+        (self.style.traps, self.style.opaque) = (7, 7);
+        emit(self);
+        (self.style.traps, self.style.opaque) = usual;
+    }
+
+    /// A loop that starts with an op that may trap.
+    pub(super) fn trapping_loop(&mut self) {
+        let opening: fn(&mut Generator) = |this| {
+            let value = match this.choices.below(8) {
+                5 if this.style.has(Features::AFFINE) => this.affine(Type::INDEX),
+                6 | 7 if this.style.has(Features::TENSORS) => return this.look_up(),
+                _ => this.division(this.favourite),
+            };
+            this.produce(&[value]);
+        };
+        self.loops(Plan { opening, ..Plan::SINGLE }, 6);
     }
 
     /// Loops with the same bounds, one after another, on the same memory.
@@ -63,7 +98,8 @@ impl Generator<'_> {
         let depth = self.choices.pick(&[1, 1, 1, 2]);
         self.provide_memrefs(depth);
         let tame = !self.choices.odds(1);
-        let plan = Plan { depth, tame, opening: |this| this.stencil() };
+        let bare = self.choices.odds(self.style.regular / 2);
+        let plan = Plan { depth, tame, opening: |this| this.stencil(), bare };
         let mut counting = self.planned_bounds(plan);
         for _ in 0..self.choices.pick(&[2, 2, 2, 3]) {
             let carried = self.carried(1);
@@ -188,10 +224,15 @@ impl Generator<'_> {
                 scf::yield_values(this.b(), &results);
                 return;
             }
-            (plan.opening)(this);
-            this.statements();
-            if !plan.tame {
+            if plan.bare && !plan.tame {
                 this.observe_counters();
+            }
+            (plan.opening)(this);
+            if !plan.bare {
+                this.statements();
+                if !plan.tame {
+                    this.observe_counters();
+                }
             }
             this.finish(carried, &iter_args);
         });

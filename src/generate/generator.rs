@@ -7,7 +7,7 @@
 
 use std::mem::{replace, take};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::array::Array;
@@ -69,8 +69,8 @@ impl Frame {
             entry,
             arguments,
             place,
-            constants: FxHashMap::default(),
-            scope: Vec::new(),
+            constants: FxHashMap::with_capacity_and_hasher(24, FxBuildHasher),
+            scope: Vec::with_capacity(HORIZON),
             invariants: Vec::new(),
             pending: Values::new(),
             written: FxHashSet::default(),
@@ -82,6 +82,8 @@ pub(super) struct Generator<'g> {
     pub(super) builder: Builder<'g>,
     pub(super) choices: Choices<'g>,
     pub(super) options: &'g Options,
+    /// The attribute for each loop.
+    pub(super) marker: Option<(&'g str, Attribute)>,
     pub(super) style: Style,
     pub(super) frame: Frame,
     /// How many more ops the program should get.
@@ -160,8 +162,8 @@ impl<'g> Generator<'g> {
 
     /// Gives a loop the attribute that the options ask for.
     pub(super) fn mark(&mut self, op: Op) {
-        if let Some(name) = &self.options.loop_attribute {
-            self.builder.set_attribute(op, name, Some(Attribute::UNIT)).expect("the loop is new");
+        if let Some((name, value)) = self.marker {
+            self.builder.set_attribute(op, name, Some(value)).expect("the loop is new");
         }
     }
 
@@ -209,16 +211,16 @@ impl<'g> Generator<'g> {
 
     /// The attribute for `number` in `ty`: wrapped, rounded, or in each element.
     pub(super) fn number_attr(&mut self, ty: Type, number: i128) -> Attribute {
-        let bits = self.bits(ty, number);
+        let bits = self.encoder(ty)(number);
         arith::splat_attr(&mut self.builder, ty, bits)
     }
 
-    /// The bits that stand for `number` in an element of `ty`. A float is a quarter of it.
-    pub(super) fn bits(&self, ty: Type, number: i128) -> u64 {
+    /// Gives the bits that stand for a number in an element of `ty`. A float is a quarter of it.
+    pub(super) fn encoder(&self, ty: Type) -> fn(i128) -> u64 {
         match ty.element_or_self(&self.builder) {
-            Type::F32 => (number as f32 / 4.0).to_bits().into(),
-            Type::F64 => (number as f64 / 4.0).to_bits(),
-            _ => number as u64,
+            Type::F32 => |number| (number as i64 as f32 / 4.0).to_bits().into(),
+            Type::F64 => |number| (number as i64 as f64 / 4.0).to_bits(),
+            _ => |number| number as u64,
         }
     }
 

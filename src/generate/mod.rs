@@ -32,7 +32,8 @@ pub use adapters::Program;
 pub(crate) use choices::{Choices, expand, scramble};
 pub use mutate::mutate;
 
-use crate::ir::{Context, Module};
+use crate::ir::{Attribute, Context, Module};
+use crate::text::Diagnostic;
 
 bitflags::bitflags! {
     /// What programs may hold besides `scf.for`, integer arithmetic and the calls in `@main`.
@@ -78,7 +79,8 @@ pub struct Options {
     pub size: usize,
     /// What programs may hold. Each program uses a part of it.
     pub features: Features,
-    /// The name of a unit attribute to put on each loop, for passes that wait for a marker.
+    /// An attribute to put on each loop, for passes that wait for a marker: `NAME` or `NAME=VALUE`.
+    /// Generating panics if [`validate`](Self::validate) refuses it.
     pub loop_attribute: Option<String>,
     /// The context of the modules, which must know the built-in dialects.
     pub context: Context,
@@ -96,6 +98,20 @@ impl Default for Options {
 }
 
 impl Options {
+    /// Fails if the value of the loop attribute cannot be read.
+    pub fn validate(&self) -> Result<(), Diagnostic> {
+        self.marker(&mut Module::new(&self.context)).map(drop)
+    }
+
+    /// The name and the value of the loop attribute.
+    fn marker(&self, module: &mut Module) -> Result<Option<(&str, Attribute)>, Diagnostic> {
+        let Some(text) = &self.loop_attribute else { return Ok(None) };
+        Ok(Some(match text.split_once('=') {
+            Some((name, value)) => (name.trim_end(), module.parse_attribute(value)?),
+            None => (text, Attribute::UNIT),
+        }))
+    }
+
     /// The program that `bytes` describe.
     pub fn program_from_bytes(&self, bytes: &[u8]) -> Module {
         program::build(self, Choices::new(bytes))

@@ -37,7 +37,7 @@ impl Generator<'_> {
 
     /// `count` parallel loops with the same bounds.
     pub(super) fn parallel_loops(&mut self, count: usize) {
-        let rank = self.choices.pick(&[1, 1, 1, 2, 2, 3]);
+        let rank = self.choices.pick(&[1, 1, 1, 2, 2, 2, 3]);
         let stores = count > 1 || self.uses(Features::MEMORY, 5);
         if stores {
             self.provide_memrefs(rank.min(2));
@@ -112,7 +112,7 @@ impl Generator<'_> {
     /// Subscripts into `shape` that differ between any two iterations, if there are such.
     fn own_cell(&mut self, shape: &[i128], counters: &[Value]) -> Option<Values> {
         let mut counters = Values::from_slice(counters);
-        if self.choices.odds(2) {
+        if self.choices.odds(2) && !self.choices.odds(self.style.regular) {
             counters.reverse();
         }
         let fit = counters.iter().zip(shape).all(|(&counter, &size)| self.fits(counter, size));

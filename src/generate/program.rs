@@ -27,8 +27,10 @@ pub(super) enum Argument {
 
 pub(super) fn build(options: &Options, mut choices: Choices) -> Module {
     let mut module = Module::new(&options.context);
+    module.reserve(options.size.min(1000) * 2);
     let focus = &RULES[statement::draw_focus(&mut choices, options.features)];
     let style = Style::draw(&mut choices, options.features, focus.needs);
+    let marker = options.marker(&mut module).expect("the loop attribute has a valid value");
     let end = InsertPoint::End(module.body());
     let mut builder = Builder::new(&mut module, end, Location::UNKNOWN);
     let kernel = FuncOp::create(&mut builder, "kernel", &[], &[]);
@@ -52,6 +54,7 @@ pub(super) fn build(options: &Options, mut choices: Choices) -> Module {
         builder,
         choices,
         options,
+        marker,
         style,
         nesting: 0,
         symbols: 0,

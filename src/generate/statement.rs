@@ -30,21 +30,24 @@ const ALWAYS: Features = Features::empty();
 const PARALLEL_MEMORY: Features = Features::PARALLEL_LOOPS.union(Features::MEMORY);
 
 #[rustfmt::skip]
-pub(super) const RULES: [Rule; 24] = [
+pub(super) const RULES: [Rule; 28] = [
     rule([6, 8], ALWAYS, can_loop, |g| g.single_loop()),
     rule([1, 4], ALWAYS, can_loop, |g| g.nest()),
-    rule([1, 4], Features::MEMORY, can_loop, |g| g.memory_nest()),
-    rule([1, 3], Features::MEMORY, can_loop, |g| g.sibling_loops()),
-    rule([1, 3], Features::TENSORS, can_loop, |g| g.tensor_loop()),
+    rule([1, 5], Features::MEMORY, can_loop, |g| g.memory_nest()),
+    rule([1, 4], Features::MEMORY, can_loop, |g| g.sibling_loops()),
+    rule([1, 4], Features::TENSORS, can_loop, |g| g.tensor_loop()),
+    rule([0, 3], Features::BRANCHES, can_loop, |g| g.branching_loop()),
+    rule([0, 2], ALWAYS, can_loop, |g| g.with_traps(Generator::trapping_loop)),
+    rule([0, 1], Features::TENSORS, can_loop, |g| g.with_traps(Generator::tensor_loop)),
     rule([1, 2], Features::WHILE_LOOPS, can_loop, |g| g.while_loop(true)),
     rule([1, 2], Features::WHILE_LOOPS, can_loop, |g| g.while_loop(false)),
-    rule([1, 2], Features::PARALLEL_LOOPS, can_loop, |g| g.parallel_loops(1)),
-    rule([0, 2], PARALLEL_MEMORY, can_loop, |g| g.parallel_loops(2)),
+    rule([1, 3], Features::PARALLEL_LOOPS, can_loop, |g| g.parallel_loops(1)),
+    rule([0, 4], PARALLEL_MEMORY, can_loop, |g| g.parallel_loops(2)),
     rule([1, 1], PARALLEL_MEMORY, can_loop, |g| g.forall_on_memory()),
     rule([1, 1], Features::PARALLEL_LOOPS.union(Features::TENSORS), can_loop, |g| {
         g.with_tensor(Generator::forall_on_tensor);
     }),
-    rule([5, 1], Features::BRANCHES, can_nest, |g| g.if_op()),
+    rule([5, 1], Features::BRANCHES, can_nest, |g| g.if_op(1)),
     rule([1, 0], Features::BRANCHES, can_nest, |g| g.index_switch()),
     rule([1, 0], Features::BRANCHES, can_nest, |g| g.execute_region()),
     rule([6, 0], ALWAYS, |_| true, |g| g.computation()),
@@ -54,6 +57,7 @@ pub(super) const RULES: [Rule; 24] = [
     rule([1, 0], Features::MEMORY, |g| g.has_room_for_array(), |g| g.scratch()),
     rule([1, 0], Features::MEMORY, |g| g.can_write(), |g| g.copy()),
     rule([8, 0], Features::TENSORS, |g| g.owns_tensor(), |g| g.update_slice()),
+    rule([1, 0], Features::TENSORS, |g| g.has_room_for_array(), |g| g.look_up()),
     rule([3, 0], Features::VECTORS, |g| g.can_write(), |g| g.update_vector()),
     rule([2, 0], Features::CALLS, |g| g.can_call(), |g| g.call()),
     rule([2, 0], Features::PRINTS, |g| !g.frame.place.in_parallel, |g| {

@@ -23,7 +23,7 @@ impl Generator<'_> {
 
     /// Where a part that is `extent` long starts in an axis of `size`.
     fn offset(&mut self, size: i128, extent: i128) -> Value {
-        match self.choices.odds(3) {
+        match self.choices.odds(2) {
             true => self.subscript(size - extent + 1, None),
             false => self.fixed_subscript(size - extent + 1),
         }
@@ -91,12 +91,20 @@ impl Generator<'_> {
     }
 
     /// Takes a slice out of a tensor, changes it, and puts it back, most often in the same place.
+    /// Now and then the slice has just been overwritten.
     pub(super) fn update_slice(&mut self) {
         let Some(at) = self.array(Array::is_owned_tensor) else { return };
-        let Array { value, shape, .. } = self.frame.place.arrays[at].clone();
+        let Array { mut value, shape, element, .. } = self.frame.place.arrays[at].clone();
         let sizes = vec![self.choices.pick(&[2, 1, 3]); shape.len()];
         let stride = self.choices.pick(&[1, 1, 1, 2]);
         let mut slice = self.slice(&shape, &sizes, stride);
+        let is_overwritten = self.choices.odds(1);
+        if is_overwritten {
+            let extents: Shape = sizes.iter().map(|&size| size as i64).collect();
+            let filler = self.leaf(element);
+            let patch = tensor::splat(self.b(), filler, &extents, &[]);
+            value = tensor::insert_slice(self.b(), patch, value, &slice);
+        }
         let mut part = tensor::extract_slice(self.b(), value, &slice);
         if !self.choices.odds(1) {
             let cell: Values = sizes.iter().map(|&size| self.subscript(size, None)).collect();
@@ -104,7 +112,7 @@ impl Generator<'_> {
             let new = self.accumulate(old);
             part = tensor::insert(self.b(), new, part, &cell);
         }
-        if self.choices.odds(2) {
+        if self.choices.odds(if is_overwritten { 6 } else { 1 }) {
             slice = self.slice(&shape, &sizes, stride);
         }
         let changed = tensor::insert_slice(self.b(), part, value, &slice);

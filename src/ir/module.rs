@@ -140,6 +140,19 @@ impl Module {
         handle.is_live(self)
     }
 
+    /// Whether each type, attribute and name of `original` has the same handle here, as in a clone.
+    pub(crate) fn interns_like(&self, original: &Self) -> bool {
+        fn extends<T: PartialEq>(new: &Interner<T>, old: &Interner<T>) -> bool {
+            new.iter().take(old.len()).eq(old)
+        }
+        let names = self.other_op_names.keys().take(original.other_op_names.len());
+        Arc::ptr_eq(&self.extras, &original.extras)
+            && extends(&self.types, &original.types)
+            && extends(&self.attributes, &original.attributes)
+            && extends(&self.identifiers, &original.identifiers)
+            && names.eq(original.other_op_names.keys())
+    }
+
     /// Makes room for about `ops` more ops. Room that is never used takes addresses, not memory.
     pub fn reserve(&mut self, ops: usize) {
         self.ops.reserve(ops);
@@ -151,6 +164,11 @@ impl Module {
         self.blocks.reserve(ops / 4);
         self.regions.reserve(ops / 4);
         self.region_lists.items.reserve(ops / 4);
+        // What is interned grows far more slowly than the ops do.
+        let few = ops.min(100);
+        self.types.reserve(few / 8);
+        self.identifiers.reserve(few / 8);
+        self.attributes.reserve(few);
     }
 
     /// A side table by the [slots](Handle::slot) of values, as its last user left it. Unlike a new

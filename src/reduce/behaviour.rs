@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::check::{self, FunctionReport, Verdict};
-use crate::dialect::func::ReturnOp;
+use super::flaws::flaws;
+use crate::check::{self, Entry, FunctionReport, Verdict};
+use crate::dialect::func::{FuncOp, ReturnOp, Visibility};
 use crate::dialect::vector;
 use crate::interp::{Datum, Interpreter, Memory, Options, Run};
 use crate::ir::{InsertPoint, Location, Module, Value};
@@ -13,7 +14,23 @@ use crate::rewrite::Builder;
 const FUEL: u64 = 10_000_000;
 
 /// How well defined the first program is. Its reductions must be no less so.
-pub(super) enum Behaviour {
+pub(super) struct Behaviour {
+    runs: Runs,
+    flaws: [bool; 2],
+}
+
+impl Behaviour {
+    pub(super) fn of(module: &Module) -> Self {
+        Self { runs: Runs::of(module), flaws: flaws(module) }
+    }
+
+    pub(super) fn is_kept_by(&self, candidate: &Module) -> bool {
+        let mut pairs = self.flaws.into_iter().zip(flaws(candidate));
+        pairs.all(|(had, has)| had || !has) && self.runs.is_kept_by(candidate)
+    }
+}
+
+enum Runs {
     /// `@main()` returns, within this many steps, and no poison.
     Returns { steps: u64, has_results: bool },
     /// Each of its functions returns on some of the inputs that `check` picks.
@@ -33,18 +50,29 @@ pub(crate) fn run_main(module: &Module, fuel: u64, detect_races: bool) -> Option
 }
 
 fn is_checkable(module: &Module) -> bool {
-    let options = check::Options { inputs: 8, fuel: FUEL / 10, ..check::Options::default() };
     let returns_nothing = module.find::<ReturnOp>().all(|exit| exit.operands(module).is_empty());
     let is_defined = |function: &FunctionReport| match &function.verdict {
         Verdict::Unchecked(reason) => returns_nothing && reason.contains("can be observed"),
         verdict => *verdict == Verdict::Passed,
     };
-    check::compare(module, module, &options)
-        .is_ok_and(|report| report.functions.iter().all(is_defined))
+    let are_defined = |entries| {
+        let options = check::Options { entries, inputs: 8, fuel: FUEL / 10, ..Default::default() };
+        check::compare(module, module, &options)
+            .is_ok_and(|report| report.functions.iter().all(is_defined))
+    };
+    // Functions that never return are slow to check, and of many, the first few will tell.
+    let functions = module.body().ops(module).filter_map(|op| op.downcast::<FuncOp>(module));
+    let public = functions
+        .filter(|it| it.visibility(module) == Visibility::Public && !it.is_declaration(module));
+    let names: Vec<_> = public.map(|function| function.sym_name(module)).collect();
+    let entry = |name: &&str| Entry { before: (*name).into(), after: (*name).into() };
+    let mut samples = [1, 16].into_iter().filter(|count| 4 * count < names.len());
+    samples.all(|count| are_defined(names[..count].iter().map(entry).collect()))
+        && are_defined(Vec::new())
 }
 
-impl Behaviour {
-    pub(super) fn of(module: &Module) -> Self {
+impl Runs {
+    fn of(module: &Module) -> Self {
         Self::of_main(module, FUEL)
             .unwrap_or_else(|| if is_checkable(module) { Self::Checkable } else { Self::Unknown })
     }
@@ -55,7 +83,7 @@ impl Behaviour {
         Some(Self::Returns { steps: run.steps, has_results: !results.is_empty() })
     }
 
-    pub(super) fn is_kept_by(&self, candidate: &Module) -> bool {
+    fn is_kept_by(&self, candidate: &Module) -> bool {
         match *self {
             Self::Returns { steps, has_results } => matches!(
                 Self::of_main(candidate, 2 * steps + 10_000),

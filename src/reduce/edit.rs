@@ -10,7 +10,7 @@ use crate::rewrite::{Builder, Rewriter};
 
 #[derive(Clone, Debug)]
 pub(super) enum Edit {
-    /// Erases ops. An operand, or zero, stands in for each result.
+    /// Erases ops, and the calls of those that are functions. An operand, or zero, stands in for each result.
     Erase(Vec<Op>),
     /// Replaces an op by one run of one of its regions.
     Inline(Op, usize),
@@ -32,6 +32,8 @@ pub(super) enum Edit {
     SetAttribute(Op, String, Option<u64>),
     /// Turns integer arithmetic into an addition, so that equal faults look alike.
     Add(Op),
+    /// Makes those of these edits that apply, one after another.
+    Sequence(Vec<Edit>),
 }
 
 /// What becomes of the ops that an edit leaves dead. Erasing them gets further in one step, but one
@@ -45,6 +47,11 @@ pub(super) enum Orphans {
 impl Edit {
     /// A valid copy of `module` with this edit made; `None` where it does not apply, or has ceased to.
     pub(super) fn applied_to(&self, module: &Module, orphans: Orphans) -> Option<Module> {
+        if let Self::Sequence(edits) = self {
+            return edits.iter().fold(None, |edited, edit| {
+                edit.applied_to(edited.as_ref().unwrap_or(module), orphans).or(edited)
+            });
+        }
         let mut edited = self.is_live(module).then(|| module.clone())?;
         let rewriter = &mut Rewriter::new(&mut edited);
         self.apply(rewriter)?;
@@ -70,12 +77,18 @@ impl Edit {
             | Self::Follow(op, _)
             | Self::SetAttribute(op, ..)
             | Self::Add(op) => module.contains(op),
+            Self::Sequence(_) => true,
         }
     }
 
     fn apply(&self, rewriter: &mut Rewriter) -> Option<()> {
         match *self {
-            Self::Erase(ref ops) => ops.iter().rev().try_for_each(|&op| erase(rewriter, op)),
+            Self::Erase(ref ops) => {
+                ops.iter().rev().try_for_each(|&op| erase(rewriter, op))?;
+                let lost = functions::calls_without_callee(rewriter);
+                lost.into_iter().rev().try_for_each(|call| erase(rewriter, *call))
+            }
+            Self::Sequence(_) => None,
             Self::Inline(op, region) => regions::inline(rewriter, op, region),
             Self::InlineCall(call) => functions::inline(rewriter, call),
             Self::DropResult(op, at) => match op.downcast(rewriter) {

@@ -11,6 +11,11 @@ fn calls(module: &Module, function: FuncOp) -> Vec<CallOp> {
     module.find().filter(is_call).collect()
 }
 
+pub(super) fn calls_without_callee(module: &Module) -> Vec<CallOp> {
+    let symbols = &mut SymbolTables::default();
+    module.find().filter(|call: &CallOp| call.callee(module, symbols).is_none()).collect()
+}
+
 fn returns(module: &Module, function: FuncOp) -> Vec<ReturnOp> {
     let blocks = function.region(module, 0).blocks(module);
     blocks.filter_map(|block| block.last_op(module)?.downcast(module)).collect()

@@ -15,6 +15,7 @@
 
 mod behaviour;
 mod edit;
+mod flaws;
 mod functions;
 mod proposals;
 mod regions;
@@ -28,7 +29,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use crate::ir::Module;
 use behaviour::Behaviour;
 pub(crate) use behaviour::run_main;
-use edit::Orphans;
+use edit::{Edit, Orphans};
 use size::Size;
 
 /// The smallest program that edits to `module` reach while `is_interesting` holds. `module` must be
@@ -39,55 +40,112 @@ pub fn reduce(module: &Module, mut is_interesting: impl FnMut(&Module) -> bool) 
 
 /// [`reduce`], for a test that is cheaper on many programs at once, or that may have to stop.
 ///
-/// `test` gets from one to `width` candidates, and says of each whether it is interesting. If it
-/// returns `None`, the best program so far is the result.
+/// `test` gets from one to `width` candidates, and says of each whether it is interesting. It may
+/// answer for the first few only, and is then asked again about the others. If it returns `None` or
+/// no answer, the best program so far is the result.
 pub fn reduce_in_batches(
     module: &Module,
     width: usize,
     mut test: impl FnMut(&[Module]) -> Option<Vec<bool>>,
 ) -> Module {
-    let behaviour = Behaviour::of(module);
-    let mut best = module.clone();
-    let mut rejected = FxHashSet::default();
-    let mut orphans = Orphans::Erase;
+    let mut reduction = Reduction {
+        behaviour: Behaviour::of(module),
+        best: module.clone(),
+        size: Size::of(module),
+        rejected: FxHashSet::default(),
+        orphans: Orphans::Erase,
+        edits: VecDeque::new(),
+    };
     loop {
-        let (mut edits, start) = (VecDeque::from(proposals::all(&best)), Size::of(&best));
-        let mut size = start;
-        while !edits.is_empty() {
-            let (mut tried, mut candidates) = (Vec::new(), Vec::new());
-            while candidates.len() < width.max(1)
-                && let Some(edit) = edits.pop_front()
-            {
-                let Some(candidate) = edit.applied_to(&best, orphans) else { continue };
-                if Size::of(&candidate) >= size {
-                    continue;
-                }
-                let text = FxBuildHasher.hash_one(candidate.to_string());
-                if rejected.insert(text) && behaviour.is_kept_by(&candidate) {
-                    tried.push((edit, text));
-                    candidates.push(candidate);
-                }
-            }
+        let start = reduction.size;
+        reduction.edits = proposals::all(&reduction.best).into();
+        // Once most of a large program is gone, coarse edits that failed on it may work.
+        while !reduction.size.is_half_of_large(start) {
+            let (tried, candidates) = reduction.candidates(width.max(1));
             if candidates.is_empty() {
                 break;
             }
-            let Some(verdicts) = test(&candidates) else { return best };
-            let kept = tried.into_iter().zip(candidates).zip(verdicts).filter(|(_, kept)| *kept);
-            let mut kept: Vec<_> = kept.map(|(each, _)| (Size::of(&each.1), each)).collect();
-            kept.sort_by_key(|(size, _)| std::cmp::Reverse(*size));
-            if let Some((smallest, (_, candidate))) = kept.pop() {
-                (size, best) = (smallest, candidate);
-            }
-            // Handles stay valid in clones, so the runners-up get another try on top of the winner.
-            for (_, ((edit, text), _)) in kept {
-                rejected.remove(&text);
-                edits.push_front(edit);
+            match test(&candidates).filter(|verdicts| !verdicts.is_empty()) {
+                Some(verdicts) => reduction.advance(tried, candidates, &verdicts),
+                None => return reduction.best,
             }
         }
-        orphans = match orphans {
-            _ if size < start => Orphans::Erase,
+        reduction.orphans = match reduction.orphans {
+            _ if reduction.size < start => Orphans::Erase,
             Orphans::Erase => Orphans::Keep,
-            Orphans::Keep => return best,
+            Orphans::Keep => return reduction.best,
         };
+    }
+}
+
+struct Reduction {
+    behaviour: Behaviour,
+    best: Module,
+    size: Size,
+    /// The hashes of the texts that are not worth another test.
+    rejected: FxHashSet<u64>,
+    orphans: Orphans,
+    /// What is left of this round. Handles stay valid in clones, so each applies to any later best.
+    edits: VecDeque<Edit>,
+}
+
+/// How a candidate came about, and what is known of it.
+struct Attempt {
+    edit: Edit,
+    size: Size,
+    text: u64,
+}
+
+impl Reduction {
+    /// Up to `width` new programs that are smaller than the best, and as well defined.
+    fn candidates(&mut self, width: usize) -> (Vec<Attempt>, Vec<Module>) {
+        let (mut tried, mut candidates) = (Vec::new(), Vec::new());
+        while candidates.len() < width
+            && let Some(edit) = self.edits.pop_front()
+        {
+            let Some(candidate) = edit.applied_to(&self.best, self.orphans) else { continue };
+            let size = Size::of(&candidate);
+            if size < self.size {
+                let text = FxBuildHasher.hash_one(candidate.to_string());
+                if self.rejected.insert(text) && self.behaviour.is_kept_by(&candidate) {
+                    tried.push(Attempt { edit, size, text });
+                    candidates.push(candidate);
+                }
+            }
+        }
+        (tried, candidates)
+    }
+
+    /// Goes on from the smallest of the interesting `candidates`.
+    fn advance(&mut self, mut tried: Vec<Attempt>, candidates: Vec<Module>, verdicts: &[bool]) {
+        let unanswered = tried.split_off(verdicts.len().min(tried.len()));
+        self.try_again(unanswered);
+        let kept = tried.into_iter().zip(candidates).zip(verdicts).filter(|(_, kept)| **kept);
+        let mut kept: Vec<_> = kept.map(|(each, _)| each).collect();
+        kept.sort_by_key(|(attempt, _)| attempt.size);
+        let mut kept = kept.into_iter();
+        let Some((winner, best)) = kept.next() else { return };
+        (self.size, self.best) = (winner.size, best);
+        // The runners-up often work on top of the winner too, and many of them at once.
+        let runners_up: Vec<Attempt> = kept.map(|(attempt, _)| attempt).collect();
+        let edits: Vec<Edit> = runners_up
+            .iter()
+            .map(|attempt| attempt.edit.clone())
+            .filter(|edit| !matches!(edit, Edit::Sequence(_)))
+            .collect();
+        self.try_again(runners_up);
+        for length in std::iter::successors(Some(edits.len()), |length| Some(length * 2 / 3)) {
+            if length < 2 {
+                break;
+            }
+            self.edits.push_front(Edit::Sequence(edits[..length].into()));
+        }
+    }
+
+    fn try_again(&mut self, attempts: Vec<Attempt>) {
+        for attempt in attempts.into_iter().rev() {
+            self.rejected.remove(&attempt.text);
+            self.edits.push_front(attempt.edit);
+        }
     }
 }

@@ -4,22 +4,29 @@ use std::cmp::Reverse;
 
 use super::behaviour::observe;
 use super::edit::{Edit, has_numbers};
-use super::size::attributes;
+use super::size::{LARGE, attributes};
 use crate::dialect::func::{FuncOp, ReturnOp};
+use crate::dialect::scf::ForOp;
 use crate::ir::{AttributeKind, Block, Module, Op, Traits, Value};
 
 /// How many earlier values are tried in the place of a value.
 const NEIGHBOURS: usize = 3;
+/// From how many loops one step drops a carried value.
+const MAX_NEST: usize = 8;
 
 pub(super) fn all(module: &Module) -> Vec<Edit> {
     let ops: Vec<Op> = module.ops().collect();
     let regions = ops.iter().flat_map(|op| op.regions(module));
     let blocks: Vec<Block> = regions.flat_map(|region| region.blocks(module)).collect();
+    let mut runs = erasable_runs(module, &blocks).into_iter().peekable();
     let mut edits = Vec::new();
+    while let Some((_, run)) = runs.next_if(|&(size, _)| ops.len() >= LARGE && size >= LARGE / 8) {
+        edits.push(Edit::Erase(run));
+    }
     // A caller comes after its callee as a rule, and its results decide what else is needed.
     let functions: Vec<FuncOp> = module.find().collect();
     functions.into_iter().rev().for_each(|function| results(module, function, &mut edits));
-    erasures(module, &blocks, &mut edits);
+    edits.extend(runs.map(|(_, run)| Edit::Erase(run)));
     ops.iter().for_each(|&op| structure(module, op, &mut edits));
     replacements(module, &blocks, &mut edits);
     ops.iter().for_each(|&op| details(module, op, &mut edits));
@@ -41,8 +48,8 @@ fn results(module: &Module, function: FuncOp, edits: &mut Vec<Edit>) {
     edits.extend((0..returned.len()).rev().map(|at| Edit::DropResult(*function, at)));
 }
 
-/// Halves of each block, then quarters, and so on down to single ops.
-fn erasures(module: &Module, blocks: &[Block], edits: &mut Vec<Edit>) {
+/// Halves of each block, then quarters, and so on down to single ops, with the number of ops in each.
+fn erasable_runs(module: &Module, blocks: &[Block]) -> Vec<(usize, Vec<Op>)> {
     let mut runs = Vec::new();
     for block in blocks {
         let is_erasable = |op: &Op| !op.has_traits(module, Traits::TERMINATOR);
@@ -51,13 +58,12 @@ fn erasures(module: &Module, blocks: &[Block], edits: &mut Vec<Edit>) {
             (length > 1).then(|| length.div_ceil(2))
         });
         for length in lengths.filter(|&length| length > 0) {
-            runs.extend(ops.rchunks(length).map(<[Op]>::to_vec));
+            let size = |run: &[Op]| run.iter().map(|op| op.walk(module).count()).sum();
+            runs.extend(ops.rchunks(length).map(|run| (size(run), run.to_vec())));
         }
     }
-    runs.sort_by_cached_key(|run| {
-        Reverse(run.iter().map(|op| op.walk(module).count()).sum::<usize>())
-    });
-    edits.extend(runs.into_iter().map(Edit::Erase));
+    runs.sort_by_key(|&(size, _)| Reverse(size));
+    runs
 }
 
 fn structure(module: &Module, op: Op, edits: &mut Vec<Edit>) {
@@ -68,9 +74,22 @@ fn structure(module: &Module, op: Op, edits: &mut Vec<Edit>) {
     };
     if op != module.root() && !op.is::<FuncOp>(module) {
         edits.extend((0..op.regions(module).len()).map(|region| Edit::Inline(op, region)));
-        edits.extend((0..op.results(module).len()).map(|at| Edit::DropResult(op, at)));
+        for (at, &result) in op.results(module).iter().enumerate().rev() {
+            let carriers: Vec<Edit> = carriers(module, result).take(MAX_NEST).collect();
+            edits.extend((carriers.len() > 1).then_some(Edit::Sequence(carriers)));
+            edits.push(Edit::DropResult(op, at));
+        }
     }
     edits.extend((0..entry.arguments(module).len()).rev().map(|at| Edit::DropArgument(op, at)));
+}
+
+/// Edits that drop `result` from its loop, and from the loops inside that hand it outwards.
+fn carriers(module: &Module, result: Value) -> impl Iterator<Item = Edit> {
+    let carrier = |value: Value| Some((value.defined_by::<ForOp>(module)?, value.position(module)));
+    let inner = move |&(op, at): &(ForOp, usize)| {
+        carrier(op.body(module).terminator(module).operand(module, at))
+    };
+    std::iter::successors(carrier(result), inner).map(|(op, at)| Edit::DropResult(*op, at))
 }
 
 /// The values that are defined shortly before `value`, in its block or around it, nearest first.

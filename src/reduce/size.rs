@@ -2,6 +2,9 @@
 
 use crate::ir::{Attribute, AttributeKind, Module, Op, Traits, Value};
 
+/// From so many ops on, coarse edits go before all others.
+pub(super) const LARGE: usize = 200;
+
 /// Compared field by field.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Size {
@@ -33,6 +36,10 @@ impl Size {
             }
         }
         size
+    }
+
+    pub(super) fn is_half_of_large(self, earlier: Self) -> bool {
+        earlier.ops >= LARGE && 2 * self.ops <= earlier.ops
     }
 }
 

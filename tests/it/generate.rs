@@ -7,6 +7,7 @@ use loopwright::func::FuncOp;
 use loopwright::generate::{self, Features, Options, Program};
 use loopwright::interp::{self, Array, Datum, Interpreter, Memory, ScalarKind};
 use loopwright::ir::Type;
+use loopwright::transform::{Passes, Pipeline};
 use loopwright::{Module, check, scf};
 use proptest::test_runner::{Config, TestError, TestRunner};
 
@@ -102,6 +103,31 @@ fn loops_carry_the_attribute_that_is_asked_for() {
     let options = Options { loop_attribute: Some("my.marker".into()), ..Options::default() };
     for module in (0..100).map(|seed| options.program_from_seed(seed)) {
         assert!(module.find::<scf::ForOp>().all(|op| op.attribute(&module, "my.marker").is_some()));
+    }
+}
+
+#[test]
+fn the_loop_attribute_may_have_a_value() {
+    let options = |text: &str| Options { loop_attribute: Some(text.into()), ..Options::default() };
+    let program = options("my.stages = 3 : i32").program_from_bytes(&[]).to_string();
+    assert!(program.contains("{my.stages = 3 : i32}"), "{program}");
+    assert!(options("my.stages = [").validate().is_err());
+}
+
+#[test]
+fn transformations_of_rare_shapes_get_work() {
+    let programs: Vec<Module> = (0..300).map(generate::from_seed).collect();
+    let passes = "scf-for-loop-unswitch scf-parallel-loop-collapsing scf-parallel-loop-fusion \
+        loop-invariant-subset-hoisting scf-for-loop-interchange scf-for-loop-fusion";
+    for pass in passes.split(' ') {
+        let pipeline = Pipeline::parse(&Passes::default(), pass).unwrap();
+        let is_changed = |program: &&Module| {
+            let mut after = Module::clone(program);
+            pipeline.run(&mut after).unwrap();
+            !after.ops().eq(program.ops())
+        };
+        let changed = programs.iter().filter(is_changed).count();
+        assert!(changed >= 9, "{pass} changes {changed} programs");
     }
 }
 

@@ -2,6 +2,7 @@
 
 use loopwright::interp::{Datum, Interpreter, Memory};
 use loopwright::reduce::{reduce, reduce_in_batches};
+use loopwright::scf::ForOp;
 use loopwright::{Module, generate, parse};
 
 use crate::support::seeds;
@@ -83,6 +84,66 @@ fn a_large_file_takes_few_tests() {
         holds(candidate, "my.op137")
     });
     assert!(reduced.ops().count() == 4 && tests < 40, "{tests} tests gave {reduced}");
+}
+
+#[test]
+fn a_large_file_with_results_and_calls_takes_few_tests() {
+    let function = |number: usize| {
+        let callee = number / 2;
+        format!(
+            r#"func.func @f{number}(%x: i32) -> i32 {{
+              %y = "my.op{number}"(%x) : (i32) -> i32
+              %z = call @f{callee}(%y) : (i32) -> i32
+              return %z : i32
+            }}"#
+        )
+    };
+    let text = (1..200).map(function).collect::<String>() + "func.func private @f0(i32) -> i32";
+    let (module, mut tests) = (parse(&text).unwrap(), 0);
+    let reduced = reduce(&module, |candidate| {
+        tests += 1;
+        holds(candidate, "my.op137")
+    });
+    assert!(reduced.ops().count() <= 5 && tests < 60, "{tests} tests gave {reduced}");
+}
+
+#[test]
+fn a_nest_loses_what_it_carries_and_gains_no_flaw() {
+    let module = parse(
+        "func.func @f(%n: index, %t: tensor<4xi8>, %x: i8) {
+          %c1 = arith.constant 1 : index
+          %r:2 = scf.for %i = %c1 to %n step %c1 iter_args(%a = %t, %b = %x) -> (tensor<4xi8>, i8) {
+            %s:2 = scf.for %j = %c1 to %n step %c1 iter_args(%c = %a, %d = %b) -> (tensor<4xi8>, i8) {
+              %e = tensor.insert %d into %c[%j] : tensor<4xi8>
+              scf.yield %e, %d : tensor<4xi8>, i8
+            }
+            scf.yield %s#0, %s#1 : tensor<4xi8>, i8
+          }
+          return
+        }",
+    )
+    .unwrap();
+    let reduced = reduce(&module, |candidate| {
+        let &[outer, inner] = &candidate.find::<ForOp>().collect::<Vec<_>>()[..] else {
+            return false;
+        };
+        for op in [outer, inner] {
+            assert_ne!(op.bounds(candidate).step.as_constant_int(candidate), Some(0));
+        }
+        inner.inits(candidate) == outer.iter_args(candidate)
+            && inner.result_types(candidate).any(|ty| ty.is_tensor(candidate))
+    });
+    let inner = reduced.find::<ForOp>().last().unwrap();
+    let yielded = inner.body(&reduced).terminator(&reduced).operands(&reduced);
+    assert!(yielded.len() == 1 && yielded == inner.iter_args(&reduced), "{reduced}");
+}
+
+#[test]
+fn candidates_without_an_answer_come_again() {
+    let has_loop = |module: &Module| holds(module, "scf.for");
+    let program = (0..).map(generate::from_seed).find(has_loop).unwrap();
+    let reduced = reduce_in_batches(&program, 3, |candidates| Some(vec![has_loop(&candidates[0])]));
+    assert!(has_loop(&reduced) && reduced.ops().count() < 12, "{reduced}");
 }
 
 #[test]

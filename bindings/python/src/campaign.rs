@@ -14,16 +14,23 @@ use crate::checking::CheckOptions;
 use crate::context::Context;
 use crate::module::{Module, pipeline};
 
-fn options(size: Option<usize>, loop_attribute: Option<String>, context: &Context) -> Options {
+fn options(
+    size: Option<usize>,
+    loop_attribute: Option<String>,
+    context: &Context,
+) -> PyResult<Options> {
     let mut options = Options::default();
     (options.size, options.loop_attribute) = (size.unwrap_or(options.size), loop_attribute);
     options.context = context.ops();
     options
+        .validate()
+        .map_err(|error| PyValueError::new_err(format!("loop_attr: {}", error.message)))?;
+    Ok(options)
 }
 
 /// The random program of `seed`: valid, well defined, and with a `@main()` that returns scalars.
 ///
-/// `size` is about how many ops it has, and `loop_attr` names a unit attribute for each loop.
+/// `size` is about how many ops it has, and `loop_attr` is `NAME` or `NAME=VALUE` for each loop.
 #[pyfunction]
 #[pyo3(signature = (seed=0, *, size=None, loop_attr=None, context=None))]
 pub fn generate(
@@ -32,9 +39,10 @@ pub fn generate(
     size: Option<usize>,
     loop_attr: Option<String>,
     context: Option<Context>,
-) -> Module {
+) -> PyResult<Module> {
     let context = Context::or_current(context);
-    Module::new(py.detach(|| options(size, loop_attr, &context).program_from_seed(seed)), context)
+    let options = options(size, loop_attr, &context)?;
+    Ok(Module::new(py.detach(|| options.program_from_seed(seed)), context))
 }
 
 /// The smallest valid program that edits to `module` reach while `is_interesting(program)` holds.
@@ -127,7 +135,7 @@ pub fn fuzz(py: Python<'_>, job: Job) -> PyResult<(Counts, Vec<Found>)> {
     };
     let defaults = Campaign::default();
     let campaign = Campaign {
-        programs: options(job.size, job.loop_attr, &context),
+        programs: options(job.size, job.loop_attr, &context)?,
         corpus: job.corpus.iter().map(|module| module.snapshot(py)).collect::<PyResult<_>>()?,
         check: job.check.over(defaults.check.clone())?,
         first_seed: job.seed,

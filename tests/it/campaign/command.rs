@@ -4,6 +4,7 @@ use std::fs;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use loopwright::generate::from_seed;
 use tempfile::TempDir;
 
 use crate::support::{Finished, loopwright};
@@ -31,7 +32,7 @@ fn on(word: &str, action: &str) -> String {
 #[test]
 fn a_program_depends_on_its_seed_alone() {
     let program = |seed| loopwright(&["gen", "--seed", seed], "").out;
-    assert_eq!(program("7"), loopwright::generate::from_seed(7).to_string());
+    assert_eq!(program("7"), from_seed(7).to_string());
     assert_ne!(program("7"), program("8"));
     assert!(
         loopwright(&["gen", "--without=memory,while-loops", "--loop-attr=a b"], "")
@@ -75,6 +76,7 @@ fn each_way_for_a_tool_to_fail_is_told_apart() {
     let ways = [
         ("kill -s SEGV $$", "// crash"),
         ("echo 'in:1:2: error: no' >&2; exit 1", "// invalid: no"),
+        ("echo 'in:1:2: error: no' >&2; exit 134", "// crash"),
         ("echo \"$text\" | grep -v 'arith.constant'; exit", "// invalid"),
     ];
     for (action, header) in ways {
@@ -86,8 +88,33 @@ fn each_way_for_a_tool_to_fail_is_told_apart() {
     // Only the whole program hangs, so that the reduction has nothing to wait for.
     let length = loopwright(&["gen"], "").out.trim_end().len();
     let hang = on("@main", &format!("[ ${{#text}} -ne {length} ] || sleep 60"));
-    let (_, findings) = fuzz(&["--tool", &hang, "--count=1", "--timeout=1"]);
-    assert!(findings[0].starts_with("// hang"), "{findings:?}");
+    // On a machine that is too busy for a time limit, the campaign rightly finds nothing.
+    let attempts = ["--timeout=1", "--timeout=5", "--timeout=25"].into_iter();
+    let finding =
+        attempts.filter_map(|limit| fuzz(&["--tool", &hang, "--count=1", limit]).1.pop()).next();
+    assert!(finding.as_ref().is_some_and(|text| text.starts_with("// hang")), "{finding:?}");
+}
+
+#[test]
+fn a_located_error_is_held_against_its_program_alone() {
+    let report =
+        r#"echo "$text" | awk '/scf.while/ { print "in:" NR ":1: error: no"; print }' >&2"#;
+    let tool = on("scf.while", &format!("{report}; exit 1"));
+    let (finished, findings) = fuzz(&["--tool", &tool, "--count=40", "--json", "--timeout=60"]);
+    let summary: serde_json::Value = serde_json::from_str(&finished.out).unwrap();
+    let has_while = |seed: &u64| from_seed(*seed).to_string().contains("scf.while");
+    let failing = (0..40).filter(has_while).count();
+    assert!(failing > 1 && summary["failed"] == failing && summary["programs"] == 40, "{summary}");
+    assert!(findings.len() == 1 && findings[0].contains("scf.while"), "{findings:?}");
+    assert!(findings[0].lines().count() < 25, "{findings:?}");
+}
+
+#[test]
+fn a_dialect_that_the_tool_lacks_is_no_finding() {
+    let error = "echo \"in:1:2: error: custom op 'func.func' is unknown\" >&2; exit 1";
+    let (finished, findings) = fuzz(&["--tool", &on("func.func", error), "--count=2"]);
+    assert_eq!((finished.status, findings.len()), (3, 0));
+    assert!(finished.out.contains("the tool cannot read its input"), "{}", finished.out);
 }
 
 #[test]
@@ -111,7 +138,8 @@ fn output_in_another_syntax_is_checked_once_it_is_lowered() {
 
 #[test]
 fn wrong_usage_is_refused() {
-    let wrong: [&[&str]; 6] = [
+    let wrong: [&[&str]; 7] = [
+        &["--cse", "--loop-attr=stages=["],
         &[],
         &["--tool=no-such-tool"],
         &["--tool=false"],

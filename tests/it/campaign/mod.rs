@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use loopwright::campaign::{self, Campaign, Finding, Kind, Report, Subject};
 use loopwright::generate::{self, Program};
+use loopwright::ir::{InsertPoint, Type};
 use loopwright::scf::{self, ForOp};
 use loopwright::transform::{Passes, Pipeline};
 use loopwright::{Module, Rewriter, arith};
@@ -79,6 +80,93 @@ fn undefined_behaviour_that_is_brought_in_is_a_finding() {
         });
     });
     assert!(first_of(&report, Kind::Undefined).message.contains("step"));
+}
+
+/// Moves each signed remainder of values from outside an `scf.for` in front of it.
+fn hoist_remainders(module: &mut Module) {
+    for op in module.ops().filter(|op| op.name(module) == "arith.remsi").collect::<Vec<_>>() {
+        let around = op.parent_op(module).filter(|around| around.is::<ForOp>(module));
+        if let Some(around) = around
+            && !op.operands(module).iter().any(|value| value.is_defined_inside(module, around))
+        {
+            Rewriter::new(module).move_op(op, InsertPoint::Before(around)).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_trap_is_reduced_to_a_program_in_which_compiled_code_traps_too() {
+    let program = |divisor: &str, yielded: &str| {
+        loopwright::parse(&format!(
+            "func.func @f(%n: i32, %x: i32) -> i32 {{
+              %c0 = arith.constant 0 : i32
+              %c1 = arith.constant 1 : i32
+              %r = scf.for %i = %c0 to %n step %c1 iter_args(%a = %x) -> i32 : i32 {{
+                %v = arith.remsi %x, {divisor} : i32
+                scf.yield {yielded} : i32
+              }}
+              return %r : i32
+            }}
+            func.func @main() -> i32 {{
+              %c0 = arith.constant 0 : i32
+              %c9 = arith.constant 9 : i32
+              %r = call @f(%c0, %c9) : (i32, i32) -> i32
+              return %r : i32
+            }}"
+        ))
+    };
+    let finding = |divisor, yielded| {
+        campaign::test(&program(divisor, yielded).unwrap(), hoist_remainders).unwrap_err()
+    };
+    let visible = finding("%n", "%v");
+    let (module, text) = (&visible.program, visible.to_string());
+    let op = module.ops().find(|op| op.name(module) == "arith.remsi").unwrap();
+    assert!(op.is_used(module) && op.operand(module, 1).defining_op(module).is_none(), "{text}");
+    assert!(visible.is_visible && !text.contains("// note"), "{text}");
+    for hidden in [finding("%c0", "%v"), finding("%n", "%a")] {
+        assert!(!hidden.is_visible && hidden.to_string().contains("// note"), "{hidden}");
+    }
+    let report = hunt(1500, hoist_remainders);
+    assert!(first_of(&report, Kind::Undefined).is_visible && report.findings.len() == 1);
+}
+
+#[test]
+fn every_kind_of_change_is_noticed() {
+    let text = "func.func @main() -> i32 {
+      %a = arith.constant 1 : i32
+      %b = arith.constant 2 : i32
+      %c = arith.subi %a, %b : i32
+      return %c : i32
+    }";
+    let program = loopwright::parse(text).unwrap();
+    let named = |module: &Module, name| module.ops().find(|op| op.name(module) == name).unwrap();
+    let changes: [&(dyn Fn(&mut Module) + Send + Sync); 4] = [
+        // The same handles, with other meanings.
+        &|module| *module = loopwright::parse(&text.replace(" 2 ", " 3 ")).unwrap(),
+        &|module| {
+            let (op, value) = (named(module, "arith.constant"), module.int_attr(Type::I32, 7));
+            Rewriter::new(module).set_property(op, "value", Some(value)).unwrap();
+        },
+        &|module| {
+            let op = named(module, "arith.subi");
+            let first = op.operand(module, 0);
+            Rewriter::new(module).set_operand(op, 1, first).unwrap();
+        },
+        &|module| {
+            let result = named(module, "arith.subi").result(module, 0);
+            Rewriter::new(module).set_type(result, Type::I8).unwrap();
+        },
+    ];
+    for change in changes {
+        let once = |module: &mut Module| {
+            if module.to_string() == program.to_string() {
+                change(module);
+            }
+        };
+        assert!(campaign::test(&program, once).is_err());
+    }
+    let reread = |module: &mut Module| *module = loopwright::parse(text).unwrap();
+    assert!(!campaign::test(&program, reread).unwrap());
 }
 
 #[test]
