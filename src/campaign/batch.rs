@@ -1,10 +1,14 @@
-//! Many generated programs as one module, because starting a tool costs far more than a program.
+//! Many programs as one module, because starting a tool costs far more than a program.
 //!
 //! The symbols of the program at position 7 start with `p7_`.
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Attribute, InsertPoint, Location, Module, NamedAttribute, Op, SymbolTables};
+use super::unchanged::print_alike;
+use crate::dialect::func::FuncOp;
+use crate::ir::{
+    Attribute, Handle, InsertPoint, Location, Module, NamedAttribute, Op, SymbolTables,
+};
 use crate::rewrite::{Builder, Importer, Rewriter};
 
 fn properties(module: &Module, op: Op) -> &[NamedAttribute] {
@@ -44,8 +48,24 @@ fn append(
     Some(())
 }
 
+/// Whether a tool can get `program` in a batch. It must hold nothing but functions and globals that
+/// it defines, since a tool may know an outside function by its name, and renaming must reach
+/// every mention of them.
+pub(super) fn admits(program: &Module) -> bool {
+    let is_plain = |op: Op| match op.downcast::<FuncOp>(program) {
+        Some(function) => !function.is_declaration(program),
+        None => op.name(program) == "memref.global",
+    };
+    program.body().ops(program).all(is_plain) && {
+        let batch = join(&[program]);
+        batch.to_string().split('@').skip(1).all(|symbol| symbol.starts_with("p0_"))
+            && split(&batch, 1).is_some_and(|copies| print_alike(program, &copies[0]))
+    }
+}
+
 pub(super) fn join(programs: &[&Module]) -> Module {
     let mut batch = Module::new(programs[0].context());
+    batch.reserve(programs.iter().map(|program| Op::slot_count(program)).sum());
     for (position, program) in programs.iter().enumerate() {
         let ops = program.body().ops(program);
         append(&mut batch, program, ops, |name| format!("p{position}_{name}"))
@@ -88,6 +108,7 @@ pub(super) fn split(batch: &Module, count: usize) -> Option<Vec<Module>> {
             next += 1;
         }
         let mut program = Module::new(batch.context());
+        program.reserve(2 * Op::slot_count(batch) / count);
         let rename = |symbol: &str| {
             owner(symbol).filter(|own| own.0 == position).map_or(symbol, |own| own.1).into()
         };

@@ -51,6 +51,8 @@ impl Display for Kind {
 pub(super) struct Symptom {
     pub(super) kind: Kind,
     pub(super) detail: String,
+    /// Whether it takes a call of another function than `@main()`.
+    pub(super) needs_call: bool,
 }
 
 /// One failure, without its program.
@@ -68,7 +70,7 @@ impl Fault {
     /// A fault that `message` tells from others, whatever numbers and types it names.
     pub(super) fn new(kind: Kind, message: impl Into<String>) -> Self {
         let message = message.into();
-        let symptom = Symptom { kind, detail: generalize(&message) };
+        let symptom = Symptom { kind, detail: generalize(&message), needs_call: false };
         Self { symptom, message, actual: None, is_visible: true }
     }
 
@@ -144,7 +146,7 @@ pub struct Finding {
     pub seed: Option<u64>,
     /// The command that fails on it. A caller may fill this in for the header.
     pub command: Option<String>,
-    /// What `@main()` returns.
+    /// What `@main()` returns, unless the failure is in a call of another function.
     pub expected: Option<String>,
     /// What `@main()` returns after the transformation, if it does.
     pub actual: Option<String>,
@@ -155,8 +157,8 @@ pub struct Finding {
 
 impl Finding {
     pub(super) fn new(program: Module, seed: u64, fault: Fault) -> Self {
-        let (Fault { symptom, message, actual, is_visible }, expected) =
-            (fault, returned(&program));
+        let Fault { symptom, message, actual, is_visible } = fault;
+        let expected = returned(&program).filter(|_| !symptom.needs_call);
         let (kind, seed) = (symptom.kind, Some(seed));
         Self { kind, message, program, seed, command: None, expected, actual, is_visible, symptom }
     }
@@ -166,8 +168,8 @@ impl Finding {
     pub fn name(&self) -> String {
         let ingredients = ingredients(self.kind, &self.program);
         let parts = self.command.iter().chain([&self.symptom.detail]).chain(&ingredients);
-        let hash =
-            parts.flat_map(|part| part.bytes()).fold(0, |hash, byte| scramble(hash, byte.into()));
+        let bytes = parts.flat_map(|part| part.bytes()).chain([self.symptom.needs_call.into()]);
+        let hash = bytes.fold(0, |hash, byte| scramble(hash, byte.into()));
         format!("{}-{:08x}", self.kind, hash >> 32)
     }
 }

@@ -88,7 +88,7 @@ fn fault(found: &Counterexample, before: &Module, after: Option<&Module>) -> Fau
             (Kind::Different, words.collect::<Vec<_>>().join(" "), is_visible)
         }
     };
-    let symptom = Symptom { kind, detail: format!("{detail} {is_main}") };
+    let symptom = Symptom { kind, detail, needs_call: !is_main };
     let message = found.to_string().replacen(" differs:", "", 1);
     Fault { symptom, message, actual, is_visible }
 }

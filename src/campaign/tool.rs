@@ -1,5 +1,6 @@
 //! A command as the transformation: calling it on many programs, and reading how it failed.
 
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
@@ -49,9 +50,18 @@ impl Tool {
         Self { command: ShellCommand { time_limit, ..self.command.clone() }, ..*self }
     }
 
-    /// The output for each of `programs`, which must be generated ones if there are several.
+    /// The output for each of `programs`.
     pub(super) fn transform(&self, programs: &[Module], trial: &Trial) -> Vec<Output> {
-        self.transform_each(&programs.iter().collect::<Vec<_>>(), trial)
+        let admits = |program| trial.is_generated || programs.len() > 1 && batch::admits(program);
+        let admitted: Vec<bool> = programs.iter().map(admits).collect();
+        let cases = || programs.iter().zip(&admitted);
+        let batch: Vec<&Module> = cases().filter(|case| *case.1).map(|case| case.0).collect();
+        let mut outputs = self.transform_each(&batch, trial).into_iter();
+        let output = |(program, &is_admitted)| match is_admitted {
+            true => outputs.next(),
+            false => self.transform_each(&[program], trial).pop(),
+        };
+        cases().filter_map(output).collect()
     }
 
     fn transform_each(&self, programs: &[&Module], trial: &Trial) -> Vec<Output> {
@@ -68,11 +78,15 @@ impl Tool {
             Err(Failure { culprits, .. }) if culprits.keys().any(|&at| at < programs.len()) => {
                 return self.transform_others(programs, culprits, trial);
             }
-            // Halving would wait out the time limit again at each level.
+            // Halving would wait out the time limit again at each of many levels.
             Err(Failure { outcome: Outcome::Failed(fault), .. })
                 if fault.symptom.kind == Kind::Hang =>
             {
-                1
+                if programs.len() < SHORT_BATCH {
+                    1
+                } else {
+                    programs.len().isqrt()
+                }
             }
             _ => programs.len().div_ceil(2),
         };
@@ -104,6 +118,9 @@ impl Tool {
     }
 
     fn call(&self, input: &Module, trial: &Trial) -> Result<Module, Failure> {
+        if trial.cancelled.load(Ordering::Relaxed) {
+            return Err(Outcome::Cancelled.into());
+        }
         let options = PrintOptions { assume_verified: true, ..PrintOptions::default() };
         let text = input.display(options).to_string();
         let failed = |kind, message: &str| Outcome::Failed(Fault::new(kind, message));

@@ -5,20 +5,21 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use super::Campaign;
 use super::finding::{Fault, Finding, Kind};
 use super::judge::judge;
 use super::subject::{Outcome, Subject};
+use super::{Campaign, batch};
 use crate::ir::Module;
 use crate::reduce::reduce_in_batches;
 
-/// How many candidates of a reduction a tool gets in one call.
+/// The most candidates of a reduction that a tool gets in one call, and about the most ops in them.
 const CANDIDATES: usize = 32;
+const CANDIDATE_OPS: usize = 5_000;
 
 pub(super) struct Trial<'t> {
     pub(super) campaign: &'t Campaign,
     pub(super) subject: &'t Subject<'t>,
-    /// Whether the programs are generated, and so can go to a tool together.
+    /// Whether the programs are generated, so that `@main()` shows all that they do.
     pub(super) is_generated: bool,
     pub(super) cancelled: &'t AtomicBool,
     /// Since when a closure has been running, for another thread to watch.
@@ -32,6 +33,9 @@ impl Trial<'_> {
         let outputs = self.subject.transform(programs, seed, self);
         note(None);
         let outcome = |(program, output): (_, Result<Module, _>)| match output {
+            Ok(_) if programs.len() > 1 && self.cancelled.load(Ordering::Relaxed) => {
+                Outcome::Cancelled
+            }
             Ok(output) => judge(&self.campaign.check, self.is_generated, [program, &output]),
             Err(outcome) => outcome,
         };
@@ -61,11 +65,13 @@ impl Trial<'_> {
         let trial = Trial { subject: hurried, ..*self };
         let repeats = |outcome| matches!(outcome, Outcome::Failed(it) if it.repeats(&first));
         // A failure may depend on what a batch changes, such as the names of symbols.
-        let can_batch = (self.subject.is_tool() && self.is_generated)
+        let width = CANDIDATES.min(CANDIDATE_OPS / program.ops().count());
+        let can_batch = (self.subject.is_tool() && width > 1)
+            && (self.is_generated || batch::admits(program))
             && first.symptom.kind != Kind::Hang
             && self.outcomes(&[program.clone(), program.clone()], seed).into_iter().all(repeats);
         let mut misses = 0;
-        let reduced = reduce_in_batches(program, if can_batch { CANDIDATES } else { 1 }, |all| {
+        let reduced = reduce_in_batches(program, if can_batch { width } else { 1 }, |all| {
             // A candidate that brings the tool down spoils its batch, so batches grow only while
             // such candidates are rare.
             let is_fatal = first.symptom.kind == Kind::Crash;

@@ -152,10 +152,10 @@ impl Shared {
             cancelled: &self.cancelled,
             busy_since: &post.busy_since,
         };
-        let widest = match subject.is_tool() && is_generated {
-            true => MAX_BATCH_OPS.div_ceil(campaign.programs.size.max(50)),
-            false => 1,
-        };
+        let sizes = campaign.corpus.iter().map(|module| module.ops().count());
+        let size = sizes.sum::<usize>().checked_div(campaign.corpus.len());
+        let size = size.unwrap_or(campaign.programs.size).max(50);
+        let widest = if subject.is_tool() { MAX_BATCH_OPS.div_ceil(size) } else { 1 };
         let (mut width, mut growth) = (1, 8);
         while !self.is_late() {
             let seeds = self.next_seeds(width);
@@ -165,10 +165,12 @@ impl Shared {
             let started = Instant::now();
             let outcomes = trial.outcomes(&programs, first);
             // A batch should as a rule go through whole, and well within the time limit.
-            let is_trouble = started.elapsed() > campaign.time_limit / 4
-                || outcomes.iter().any(Outcome::spoils_batch);
-            (width, growth) = match is_trouble {
+            let share = started.elapsed().div_duration_f64(campaign.time_limit);
+            (width, growth) = match outcomes.iter().any(Outcome::spoils_batch) {
                 true => (width.div_ceil(growth), 2),
+                false if share > 0.5 => (width.div_ceil(2), 2),
+                false if share > 0.25 => (width, 2),
+                false if share > 0.1 => (widest.min(2 * width), growth),
                 false => (widest.min(growth * width), growth),
             };
 

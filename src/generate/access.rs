@@ -176,8 +176,11 @@ impl Generator<'_> {
         self.store_somewhere(is_fixed, true);
     }
 
-    /// Stores a function of nearby elements.
+    /// Stores a function of nearby elements, or of none.
     pub(super) fn stencil(&mut self) {
+        if self.choices.odds(self.style.fills) {
+            return self.store_somewhere(false, false);
+        }
         for _ in 0..self.choices.pick(&[1, 1, 2, 0]) {
             if let Some(at) = self.array(Array::is_readable) {
                 let subscripts = self.subscripts(at, false);

@@ -103,7 +103,9 @@ impl Generator<'_> {
             self.observe_counters();
             self.stencil();
         }
-        self.statements();
+        if !self.choices.odds(self.style.fills) {
+            self.statements();
+        }
         if self.can_write() && !self.frame.pending.is_empty() {
             self.update();
         }

@@ -39,7 +39,7 @@ pub(super) fn build(options: &Options, mut choices: Choices) -> Module {
     let size = options.size as i128;
     let mut generator = Generator {
         // The ops that close regions, observe arrays and make up `@main` come on top of this.
-        fuel: (choices.between(size / 4, size * 5 / 4) - 15) as isize,
+        fuel: (choices.between(size / 4, size * 5 / 4) - 17) as isize,
         calls: choices.pick(&[1, 2, 2, 3]),
         favourite: choices.pick(&[
             Type::I64,

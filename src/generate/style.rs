@@ -24,6 +24,8 @@ pub(super) struct Style {
     pub(super) odd_yields: u8,
     /// That a subscript is just its loop's induction variable, so that loops may be reordered.
     pub(super) regular: u8,
+    /// That a loop on memory only overwrites it.
+    pub(super) fills: u8,
     /// That a constant stands next to its use, and not at the start of the function.
     pub(super) local_constants: u8,
 }
@@ -46,6 +48,7 @@ impl Style {
             traps: odds(Features::empty(), &[0, 0, 2, 6]),
             odd_yields: odds(Features::empty(), &[0, 1, 2, 4]),
             regular: odds(Features::empty(), &[0, 0, 6, 8]),
+            fills: odds(Features::empty(), &[0, 0, 1, 7]),
             local_constants: odds(Features::empty(), &[0, 0, 0, 3]),
         }
     }

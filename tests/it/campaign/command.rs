@@ -110,6 +110,33 @@ fn a_located_error_is_held_against_its_program_alone() {
 }
 
 #[test]
+fn seed_files_go_to_a_tool_together_unless_renaming_could_matter() {
+    let folder = TempDir::new().unwrap();
+    let [seeds, log] = ["seeds", "log"].map(|name| path(&folder, name));
+    fs::create_dir(&seeds).unwrap();
+    let files = [
+        ("plain", "func.func @plain() {\n return\n}"),
+        ("outside", "func.func private @outside()"),
+        ("named", "func.func @named() attributes {my.twin = [@named]} {\n return\n}"),
+        ("tagged", "module attributes {my.tag} {\nfunc.func @tagged() {\n return\n}\n}"),
+    ];
+    for (name, text) in files {
+        fs::write(format!("{seeds}/{name}.mlir"), text).unwrap();
+    }
+    let tool = format!("tee -a {log}");
+    let (finished, _) = fuzz(&["--tool", &tool, "--seeds", &seeds, "--count=40", "--timeout=60"]);
+    assert!(finished.out.starts_with("40 programs") && finished.out.contains(" 0% transformed"));
+    let sent = fs::read_to_string(log).unwrap();
+    assert!(sent.contains("@p1_plain"), "{sent}");
+    for (name, _) in &files[1..] {
+        assert!(
+            sent.contains(&format!("@{name}")) && !sent.contains(&format!("_{name}")),
+            "{sent}"
+        );
+    }
+}
+
+#[test]
 fn a_dialect_that_the_tool_lacks_is_no_finding() {
     let error = "echo \"in:1:2: error: custom op 'func.func' is unknown\" >&2; exit 1";
     let (finished, findings) = fuzz(&["--tool", &on("func.func", error), "--count=2"]);
