@@ -150,7 +150,10 @@ def blocks(size: int) -> Lines:
 @dimension(600)
 def loops_that_fuse(size: int) -> Lines:
     def body() -> Lines:
-        for head in ("scf.for %j = %c0 to %n step %c1", "scf.parallel (%j) = (%c0) to (%n) step (%c1)"):
+        for head in (
+            "scf.for %j = %c0 to %n step %c1",
+            "scf.parallel (%j) = (%c0) to (%n) step (%c1)",
+        ):
             for _ in range(size):
                 yield f"{head} {{\n%v = memref.load %B[%c1, %j] : {MATRIX}"
                 yield f"memref.store %v, %A[%c1, %j] : {MATRIX}\n}}"

@@ -3,7 +3,8 @@
 
 A pass is timed by `--mlir-timing`, without parsing and printing. A subcommand is timed by its
 processor time, and memory is the peak of the process, both less what an empty module takes.
-The exit status is 1 if a ratio is above twelve. It needs GNU time, and valgrind to count instructions.
+The exit status is 1 if a ratio is above twelve where the output is linear.
+It needs GNU time, and valgrind to count instructions.
 """
 
 import argparse
@@ -47,6 +48,7 @@ VARIANTS = [
 class Cost:
     work: float
     kilobytes: float
+    printed: int = 0
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,13 @@ class Row:
     large: Cost
     work: float
     memory: float
+    output: float
     fires: bool
+
+    @property
+    def is_above(self) -> bool:
+        """Whether a cost grows by more than the limit, where the output does not."""
+        return max(self.work, self.memory) > LIMIT >= self.output
 
 
 @dataclass(frozen=True)
@@ -77,10 +85,12 @@ class Bench:
             wrapper += [] if job in SUBCOMMANDS else ["--toggle-collect=*::Step::run_on"]
             seconds *= 50
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        with (folder / ("printed" if job == "parse-and-print" else "output")).open("w") as output:
+        path = folder / ("printed" if job == "parse-and-print" else "output")
+        with path.open("w") as output:
             done = subprocess.run(
                 [*wrapper, self.command, *arguments],
                 cwd=folder,
+                check=False,
                 stdout=output,
                 stderr=subprocess.PIPE,
                 text=True,
@@ -94,12 +104,14 @@ class Bench:
         if done.returncode != 0:
             sys.exit(f"{job} failed on {folder.name}:\n{done.stderr[:2000]}")
         if self.counts_instructions:
-            return Cost(int(re.findall(r"Collected : (\d+)", done.stderr)[0]), 0)
-        if job not in SUBCOMMANDS:
+            work, kilobytes = int(re.findall(r"Collected : (\d+)", done.stderr)[0]), 0
+        elif job not in SUBCOMMANDS:
             lines = (line.split() for line in done.stderr.splitlines() if " ms " in line)
             phases = {words[-1]: float(words[0]) / 1000 for words in lines}
             work = min(work, phases[job.partition("=")[0]])
-        return Cost(work, kilobytes)
+        # Printing pays for indentation, and a pass only for ops.
+        printed = path.stat().st_size if job in SUBCOMMANDS else path.read_bytes().count(b"\n")
+        return Cost(work, kilobytes, printed)
 
     def row(self, job: str, folders: list[Path], start_up: Cost) -> Row:
         """The growth of `job`. A ratio above the limit is measured again, and the best costs count."""
@@ -122,14 +134,17 @@ class Bench:
                 break
         outputs = folders[0] / "printed", folders[0] / "output"
         fires = job in SUBCOMMANDS or not filecmp.cmp(*outputs, shallow=False)
-        return Row(job, large, work, large.kilobytes / small.kilobytes, fires)
+        output = runs[0][1].printed / max(1, runs[0][0].printed)
+        return Row(job, large, work, large.kilobytes / small.kilobytes, output, fires)
 
     def describe(self, row: Row) -> str:
+        job = row.job + ("" if row.fires else " (changes nothing)")
+        if row.output > LIMIT:
+            job += f" (prints {row.output:.0f}x as much)"
         if self.counts_instructions:
-            return f"{row.work:6.1f}x {row.large.work / 1e6:9.1f} M instructions  {row.job}"
+            return f"{row.work:6.1f}x {row.large.work / 1e6:9.1f} M instructions  {job}"
         time = f"{row.work:6.1f}x {row.large.work * 1000:7.1f} ms"
-        memory = f"{row.memory:5.1f}x {row.large.kilobytes / 1024:5.0f} MB"
-        return f"{time} {memory}  {row.job}{'' if row.fires else ' (changes nothing)'}"
+        return f"{time} {row.memory:5.1f}x {row.large.kilobytes / 1024:5.0f} MB  {job}"
 
 
 def write(folder: Path, text: str) -> Path:
@@ -143,7 +158,7 @@ def main() -> int:
     parser.add_argument("--dimension", default="", help="a pattern for the dimensions to grow")
     parser.add_argument("--job", default="", help="a pattern for the passes and subcommands")
     parser.add_argument("--scale", type=float, default=1, help="multiplies each size")
-    parser.add_argument("--seconds", type=int, default=3, help="the most time for one run")
+    parser.add_argument("--seconds", type=int, default=5, help="the most time for one run")
     parser.add_argument("--instructions", action="store_true", help="count instead of timing")
     parser.add_argument("--all", action="store_true", help="print every row, not just the worst")
     parser.add_argument("--write", metavar="DIMENSION", choices=DIMENSIONS, help="print a module")
@@ -158,7 +173,9 @@ def main() -> int:
     status = 0
     with tempfile.TemporaryDirectory() as scratch:
         empty = write(Path(scratch, "empty"), "")
-        start_up = min((bench.measure("parse-and-print", empty) for _ in range(3)), key=lambda c: c.work)
+        start_up = min(
+            (bench.measure("parse-and-print", empty) for _ in range(3)), key=lambda c: c.work
+        )
         for name, dimension in DIMENSIONS.items():
             if not re.search(options.dimension, name):
                 continue
@@ -173,9 +190,8 @@ def main() -> int:
             fattest = max(rows, key=lambda row: row.memory)
             print(f"{name}, {size} to {FACTOR * size}")
             for row in sorted(rows, key=lambda row: -row.work):
-                is_above = max(row.work, row.memory) > LIMIT
-                status |= is_above
-                if options.all or is_above or row in (slowest, fattest):
+                status |= row.is_above
+                if options.all or max(row.work, row.memory) > LIMIT or row in (slowest, fattest):
                     print(bench.describe(row), flush=True)
     return status
 

@@ -8,6 +8,8 @@ use smallvec::{SmallVec, smallvec};
 
 /// The most inequalities that one step of a projection may make.
 const MAX_ROWS: usize = 256;
+/// An elimination that makes at most this many rows leaves no more than it found.
+const FEW_ROWS: usize = 4;
 /// Leaves room to negate and add a few numbers without a check.
 const MAX_MAGNITUDE: u128 = 1 << 120;
 
@@ -185,33 +187,55 @@ fn project(mut rows: Vec<Linear>) -> Result<Vec<Linear>, Stop> {
         // Of the rows with equal terms, the tightest comes first.
         rows.sort_unstable();
         rows.dedup_by(|looser, tighter| looser.terms == tighter.terms);
-        let Some((variable, new_rows)) = cheapest_to_eliminate(&rows) else { return Ok(rows) };
-        if new_rows > MAX_ROWS {
+        let costs = elimination_costs(&rows);
+        let Some(&(least, _)) = costs.first() else { return Ok(rows) };
+        if least > MAX_ROWS {
             return Err(Stop::GaveUp);
         }
-        let bounds: Vec<_> = rows.extract_if(.., |row| row.coefficient(variable) != 0).collect();
-        let signed = |sign: i128| {
-            let weighted = bounds.iter().map(move |row| (row, sign * row.coefficient(variable)));
-            weighted.filter(|(_, weight)| *weight > 0)
-        };
-        for (lower, up) in signed(1) {
-            for (upper, down) in signed(-1) {
-                let sum = lower.times(down).and_then(|lower| lower.plus(upper, up));
-                rows.push(sum.ok_or(Stop::GaveUp)?);
-            }
+        // Tidying the rows costs more than an elimination, so all that are as cheap share it.
+        let limit = least.max(FEW_ROWS);
+        for &(_, variable) in costs.iter().take_while(|(cost, _)| *cost <= limit) {
+            eliminate(&mut rows, variable, limit)?;
         }
     }
 }
 
-/// The variable whose elimination makes the fewest rows, and how many.
-fn cheapest_to_eliminate(rows: &[Linear]) -> Option<(Variable, usize)> {
-    let mut counts = SmallVec::<[(Variable, [usize; 2]); 16]>::new();
-    for &(variable, by) in rows.iter().flat_map(|row| &row.terms).filter(|term| term.0 != KEPT) {
-        let at = counts.iter().position(|count| count.0 == variable).unwrap_or_else(|| {
-            counts.push((variable, [0, 0]));
-            counts.len() - 1
-        });
-        counts[at].1[usize::from(by > 0)] += 1;
+/// Replaces the rows that hold `variable` by what they imply, unless that is over `limit` rows.
+fn eliminate(rows: &mut Vec<Linear>, variable: Variable, limit: usize) -> Result<(), Stop> {
+    let [mut lowers, mut uppers]: [SmallVec<[(Linear, i128); 4]>; 2] = Default::default();
+    let mut at = 0;
+    while let Some(row) = rows.get(at) {
+        match row.coefficient(variable) {
+            0 => at += 1,
+            by @ 1.. => lowers.push((rows.swap_remove(at), by)),
+            by => uppers.push((rows.swap_remove(at), -by)),
+        }
     }
-    counts.iter().map(|&(variable, [below, above])| (variable, below * above)).min_by_key(|c| c.1)
+    if lowers.len() * uppers.len() > limit {
+        rows.extend(lowers.into_iter().chain(uppers).map(|(row, _)| row));
+        return Ok(());
+    }
+    for (lower, up) in &lowers {
+        for (upper, down) in &uppers {
+            let sum = lower.times(*down).and_then(|lower| lower.plus(upper, *up));
+            let mut sum = sum.ok_or(Stop::GaveUp)?;
+            sum.reduce();
+            rows.push(sum);
+        }
+    }
+    Ok(())
+}
+
+/// How many rows the elimination of each variable makes, the fewest first.
+fn elimination_costs(rows: &[Linear]) -> SmallVec<[(usize, Variable); 16]> {
+    let terms = rows.iter().flat_map(|row| &row.terms).filter(|term| term.0 != KEPT);
+    let mut signs: SmallVec<[_; 32]> = terms.map(|&(variable, by)| (variable, by > 0)).collect();
+    signs.sort_unstable();
+    let cost = |signs: &[(Variable, bool)]| {
+        let below = signs.partition_point(|sign| !sign.1);
+        (below * (signs.len() - below), signs[0].0)
+    };
+    let mut costs: SmallVec<_> = signs.chunk_by(|a, b| a.0 == b.0).map(cost).collect();
+    costs.sort_unstable();
+    costs
 }

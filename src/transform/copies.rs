@@ -24,8 +24,12 @@ pub(super) fn check_growth(
     op: impl Into<Op>,
     copies: u128,
 ) -> Result<(), Declined> {
-    let size = op.into().walk(module).count() as u128 - 1;
-    match size.saturating_mul(copies) {
+    check_copies(op.into().walk(module).skip(1), copies)
+}
+
+/// Declines where `copies` copies of `ops` pass [`MAX_COPIED_OPS`].
+pub(super) fn check_copies(ops: impl Iterator<Item = Op>, copies: u128) -> Result<(), Declined> {
+    match (ops.count() as u128).saturating_mul(copies) {
         ops if ops > MAX_COPIED_OPS.into() => Err(Declined::TooLarge { ops }),
         _ => Ok(()),
     }

@@ -8,7 +8,6 @@ use crate::dialect::func::{self, CallOp, FuncOp};
 use crate::dialect::memref::AllocaOp;
 use crate::ir::{
     Block, InsertPoint, Module, Op, Region, SymbolTables, Traits, Types, Use, Value, Values,
-    WalkOrder,
 };
 use crate::rewrite::{Mapping, Rewriter};
 use crate::transform::copies::check_stack_buffers;
@@ -199,12 +198,10 @@ fn place_of(module: &Module, op: Op) -> Result<(Op, FuncOp), Declined> {
 
 pub(super) fn pass() -> Pass {
     let pass = Pass::new("scf-outline-loops", "Moves each outermost loop into a function", |run| {
-        let mut loops = run.select(WalkOrder::Pre, is_loop);
-        loops.dedup_by(|inner, outer| outer.is_ancestor(run, *inner));
         // The numbers only rise, so the tables need not learn the new names.
         let (mut tables, mut names) =
             (SymbolTables::default(), (0_u64..).map(|number| format!("loop_{number}")));
-        for op in loops {
+        for op in run.outermost(is_loop) {
             run.attempt(op, |rewriter, op| {
                 let (table, _) = place_of(rewriter, op)?;
                 let name = names.find(|name| tables.lookup_in(rewriter, table, name).is_none());

@@ -3,7 +3,7 @@
 use crate::ir::{InsertPoint, Types, Values, WalkOrder};
 use crate::rewrite::{Mapping, Rewriter};
 use crate::scf::{self, IfOp, WhileOp};
-use crate::transform::copies::{check_growth, inline_body, keep_details};
+use crate::transform::copies::{check_copies, inline_body, keep_details};
 use crate::transform::{Declined, Pass};
 
 /// Replaces `op` by a copy of its first test, and under that a loop whose "before" region is the
@@ -58,7 +58,7 @@ pub fn rotate_while(rewriter: &mut Rewriter<'_>, op: WhileOp) -> Result<WhileOp,
     if after.ops_without_terminator(rewriter).next().is_none() {
         return Err(Declined::NothingToDo("the loop tests after each trip already"));
     }
-    check_growth(rewriter, op, 1)?;
+    check_copies(before.walk(rewriter), 1)?;
     let (types, mut mapping) = (op.result_types(rewriter).collect::<Types>(), Mapping::new());
     mapping.insert_all(before.arguments(rewriter), op.operands(rewriter));
     let b = &mut rewriter.before(op);

@@ -9,7 +9,7 @@ use crate::ir::{Module, Op, OpView, Value, ValueOwner, Values, WalkOrder};
 use crate::rewrite::{EditError, Mapping, Rewriter};
 use crate::scf::{ConstantBounds, ForOp, InductionType, WhileOp};
 use crate::transform::copies::{
-    build_loop, check_growth, check_stack_buffers, inline_body, replace_all, substitute, version,
+    build_loop, check_copies, check_growth, check_stack_buffers, inline_body, replace_all, substitute, version,
 };
 use crate::transform::invariant::Invariants;
 use crate::transform::number::{Arithmetic, Number};
@@ -65,7 +65,10 @@ pub fn while_to_for(
     let arithmetic = Arithmetic::new(rewriter, op);
     let (trips, is_valid) = counter.trips(rewriter, &arithmetic, op)?;
     check_stack_buffers(rewriter, [*op])?;
-    check_growth(rewriter, op, 1)?;
+    match is_valid.known() {
+        Some(_) => check_copies(op.before_block(rewriter).walk(rewriter), 1)?,
+        None => check_growth(rewriter, op, 1)?,
+    }
 
     invariants.hoist(rewriter, &arithmetic)?;
     let mut fallback = None;

@@ -120,7 +120,9 @@ impl Mover<'_> {
         let (mut next, mut has_others) = (body.first_op(rewriter), false);
         while let Some(op) = next {
             next = op.next(rewriter);
-            if next.is_none() || !is_invariant(rewriter, op, body, |_| false) {
+            // The effects of a nest are remembered, while its invariance takes a walk.
+            let stays = !op.regions(rewriter).is_empty() && !self.only_reads(rewriter, op);
+            if stays || next.is_none() || !is_invariant(rewriter, op, body, |_| false) {
                 continue;
             }
             // What holds a loop is pure, but may take far longer than a loop that never runs.
@@ -151,8 +153,8 @@ impl Mover<'_> {
         let module: &Module = rewriter;
         for op in body.ops_without_terminator(module) {
             let can_leave =
-                is_invariant(module, op, body, |definition| leaving.contains(&definition))
-                    && self.only_reads(module, op)
+                self.only_reads(module, op)
+                    && is_invariant(module, op, body, |definition| leaving.contains(&definition))
                     && (is_reached || self.effects.is_pure(module, op))
                     && (guard.is_sure()
                         || op.result_types(module).all(|ty| has_filler(module, ty)))

@@ -204,9 +204,20 @@ impl PassRun<'_> {
         if self.option(ONLY).is_none() {
             return self.roots.to_vec();
         }
-        let mut scopes = self.select(WalkOrder::Pre, |_, _| true);
-        scopes.dedup_by(|inner, outer| outer.is_ancestor(self, *inner));
-        scopes
+        self.outermost(|_, _| true)
+    }
+
+    /// Those of the [selected](Self::select) ops that no other of them holds.
+    pub(in crate::transform) fn outermost(&self, wanted: impl Fn(&Module, Op) -> bool) -> Vec<Op> {
+        let all = self.select(WalkOrder::Pre, wanted);
+        let (mut selected, mut outermost) = (&all[..], Vec::new());
+        while let Some(&outer) = selected.first() {
+            outermost.push(outer);
+            for op in outer.walk(self) {
+                selected = selected.strip_prefix(&[op]).unwrap_or(selected);
+            }
+        }
+        outermost
     }
 
     /// [Attempts](Self::attempt) `transform` on each of the [`loops`](Self::loops). Those that it
