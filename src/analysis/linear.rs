@@ -120,7 +120,12 @@ impl System {
     /// The extremes of each of `targets`; `None` where there surely is no solution.
     pub(super) fn extremes(mut self, mut targets: Vec<Linear>) -> Option<Vec<Extremes>> {
         let solved = self.solve_equations(&mut targets).and_then(|()| {
-            project(self.inequalities.clone())?;
+            // What is cheap to eliminate and in no target goes once for all of them.
+            let is_wanted = |variable| targets.iter().any(|it| it.coefficient(variable) != 0);
+            simplify(&mut self.inequalities, is_wanted, FEW_ROWS)?;
+            if targets.iter().all(|target| target.terms.is_empty()) {
+                project(&mut self.inequalities)?;
+            }
             targets.iter().map(|target| self.extremes_of(target)).collect()
         });
         match solved {
@@ -165,7 +170,8 @@ impl System {
         }
         let above = Linear::variable(KEPT).plus(target, -1).ok_or(Stop::GaveUp)?;
         let below = above.times(-1).ok_or(Stop::GaveUp)?;
-        let rows = project(self.inequalities.iter().cloned().chain([above, below]).collect())?;
+        let mut rows = self.inequalities.iter().cloned().chain([above, below]).collect();
+        project(&mut rows)?;
         let constant = |sign| rows.iter().find(|row| row.coefficient(KEPT) == sign);
         match (constant(1).map(|row| -row.constant), constant(-1).map(|row| row.constant)) {
             (Some(min), Some(max)) if min > max => Err(Stop::NoSolution),
@@ -177,7 +183,17 @@ impl System {
 /// The one variable that [`project`] does not eliminate.
 const KEPT: Variable = Variable::MAX;
 
-fn project(mut rows: Vec<Linear>) -> Result<Vec<Linear>, Stop> {
+fn project(rows: &mut Vec<Linear>) -> Result<(), Stop> {
+    simplify(rows, |variable| variable == KEPT, MAX_ROWS)?.then_some(()).ok_or(Stop::GaveUp)
+}
+
+/// Eliminates the variables that are not kept, while one makes at most `most` rows. Returns whether
+/// all went.
+fn simplify(
+    rows: &mut Vec<Linear>,
+    is_kept: impl Fn(Variable) -> bool,
+    most: usize,
+) -> Result<bool, Stop> {
     loop {
         if rows.iter().any(|row| row.as_constant().is_some_and(|constant| constant < 0)) {
             return Err(Stop::NoSolution);
@@ -187,15 +203,15 @@ fn project(mut rows: Vec<Linear>) -> Result<Vec<Linear>, Stop> {
         // Of the rows with equal terms, the tightest comes first.
         rows.sort_unstable();
         rows.dedup_by(|looser, tighter| looser.terms == tighter.terms);
-        let costs = elimination_costs(&rows);
-        let Some(&(least, _)) = costs.first() else { return Ok(rows) };
-        if least > MAX_ROWS {
-            return Err(Stop::GaveUp);
-        }
+        let mut costs = elimination_costs(rows);
+        costs.retain(|&mut (_, variable)| !is_kept(variable));
+        let Some(&(least, _)) = costs.first().filter(|(least, _)| *least <= most) else {
+            return Ok(costs.is_empty());
+        };
         // Tidying the rows costs more than an elimination, so all that are as cheap share it.
         let limit = least.max(FEW_ROWS);
         for &(_, variable) in costs.iter().take_while(|(cost, _)| *cost <= limit) {
-            eliminate(&mut rows, variable, limit)?;
+            eliminate(rows, variable, limit)?;
         }
     }
 }
@@ -228,7 +244,7 @@ fn eliminate(rows: &mut Vec<Linear>, variable: Variable, limit: usize) -> Result
 
 /// How many rows the elimination of each variable makes, the fewest first.
 fn elimination_costs(rows: &[Linear]) -> SmallVec<[(usize, Variable); 16]> {
-    let terms = rows.iter().flat_map(|row| &row.terms).filter(|term| term.0 != KEPT);
+    let terms = rows.iter().flat_map(|row| &row.terms);
     let mut signs: SmallVec<[_; 32]> = terms.map(|&(variable, by)| (variable, by > 0)).collect();
     signs.sort_unstable();
     let cost = |signs: &[(Variable, bool)]| {

@@ -31,21 +31,14 @@ pub use new_yields::*;
 pub use order::*;
 pub use passes::*;
 
-/// The built-in passes, in the order in which the command lists them.
-const BUILT_IN: [&[fn() -> Pass]; 6] = [
-    new_yields::PASSES,
-    clean_up::PASSES,
-    bounds::PASSES,
-    form::PASSES,
-    motion::PASSES,
-    order::PASSES,
-];
-
 impl Default for Passes {
-    /// The built-in passes.
+    /// The built-in passes, in the order in which the command lists them.
     fn default() -> Self {
         let mut passes = Self::empty();
-        BUILT_IN.into_iter().flatten().for_each(|pass| passes.register(pass()));
+        let light =
+            [new_yields::PASSES, clean_up::PASSES, bounds::PASSES, form::PASSES, motion::PASSES];
+        light.into_iter().flatten().for_each(|pass| passes.register(pass().light()));
+        order::PASSES.iter().for_each(|pass| passes.register(pass()));
         passes
     }
 }

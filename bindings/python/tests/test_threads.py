@@ -22,7 +22,7 @@ def test_contexts_share_a_pool_and_the_output_is_the_same():
         if threads:
             context.set_thread_pool(pool)
         module = lw.Module.parse(text, context)
-        module.run_pipeline("scf-for-loop-unroll{factor=2},canonicalize")
+        module.run_pipeline("scf-for-loop-unroll{factor=2},scf-for-loop-fusion,canonicalize")
         return context.get_num_threads(), str(module)
 
     with ThreadPoolExecutor(4) as executor:

@@ -9,7 +9,8 @@ use crate::ir::{Module, Op, OpView, Value, ValueOwner, Values, WalkOrder};
 use crate::rewrite::{EditError, Mapping, Rewriter};
 use crate::scf::{ConstantBounds, ForOp, InductionType, WhileOp};
 use crate::transform::copies::{
-    build_loop, check_copies, check_growth, check_stack_buffers, inline_body, replace_all, substitute, version,
+    build_loop, check_copies, check_growth, check_stack_buffers, inline_body, replace_all,
+    substitute, version,
 };
 use crate::transform::invariant::Invariants;
 use crate::transform::number::{Arithmetic, Number};

@@ -152,13 +152,11 @@ impl Mover<'_> {
         let (mut ops, mut leaving, mut is_reached) = (Vec::new(), FxHashSet::default(), true);
         let module: &Module = rewriter;
         for op in body.ops_without_terminator(module) {
-            let can_leave =
-                self.only_reads(module, op)
-                    && is_invariant(module, op, body, |definition| leaving.contains(&definition))
-                    && (is_reached || self.effects.is_pure(module, op))
-                    && (guard.is_sure()
-                        || op.result_types(module).all(|ty| has_filler(module, ty)))
-                    && self.reads_what_stays(module, op);
+            let can_leave = self.only_reads(module, op)
+                && is_invariant(module, op, body, |definition| leaving.contains(&definition))
+                && (is_reached || self.effects.is_pure(module, op))
+                && (guard.is_sure() || op.result_types(module).all(|ty| has_filler(module, ty)))
+                && self.reads_what_stays(module, op);
             if can_leave {
                 leaving.insert(op);
                 ops.push(op);

@@ -69,7 +69,12 @@ pub fn distribute(
     legality: &mut Legality,
 ) -> Result<Vec<ForOp>, Declined> {
     const ONE: Declined = Declined::NothingToDo("the body is one statement");
-    let Some(_) = op.body(rewriter).ops(rewriter).nth(2) else { return Err(ONE) };
+    // Dependences only hold more together, and cost far more to find.
+    if op.body(rewriter).ops(rewriter).nth(2).is_none()
+        || Body::new(rewriter, op, &[], legality.is_vouched).groups().len() < 2
+    {
+        return Err(ONE);
+    }
     let dependences = legality.dependences(rewriter, op)?;
     let mut body = Body::new(rewriter, op, &dependences, legality.is_vouched);
     if body.groups().len() < 2 {

@@ -43,6 +43,8 @@ pub struct Pass {
     options: Vec<OptionInfo>,
     pub(super) body: Arc<Body>,
     pub(super) is_whole_module: bool,
+    /// Whether it costs less than copying the functions to a thread and back.
+    pub(super) is_light: bool,
 }
 
 impl Pass {
@@ -53,7 +55,14 @@ impl Pass {
         body: impl Fn(&mut PassRun<'_>) -> Result<(), PassError> + Send + Sync + 'static,
     ) -> Self {
         let (name, summary, options) = (name.into(), summary.into(), vec![ONLY.info]);
-        Self { name, summary, options, body: Arc::new(body), is_whole_module: false }
+        Self {
+            name,
+            summary,
+            options,
+            body: Arc::new(body),
+            is_whole_module: false,
+            is_light: false,
+        }
     }
 
     /// Adds an option. Panics if its default is no value of its type.
@@ -67,6 +76,11 @@ impl Pass {
     /// another. Such a pass is never spread over threads.
     pub fn whole_module(self) -> Self {
         Self { is_whole_module: true, ..self }
+    }
+
+    /// Declares that the pass analyses no dependences, or seldom does.
+    pub(in crate::transform) fn light(self) -> Self {
+        Self { is_light: true, ..self }
     }
 
     /// The name, which is also the command's flag.

@@ -15,6 +15,8 @@ use crate::transform::{PassError, PassReport, Pipeline};
 
 const MAX_BATCHES: usize = 64;
 const MIN_BATCH_OPS: usize = 256;
+/// About as many light passes as copying the functions out and back costs.
+const LIGHT_PASSES: usize = 8;
 
 /// Threads that a caller lends. It holds no state of ours, so any number of contexts can share one.
 ///
@@ -34,9 +36,9 @@ impl ThreadPool for rayon::ThreadPool {
 
 impl Pipeline {
     /// [`run`](Self::run), with the functions spread over `pool`. The result is the same for any
-    /// number of threads.
+    /// number of threads. A few cheap built-in passes run on the calling thread, which is faster.
     ///
-    /// The top-level ops are replaced by copies, so handles into them go stale. A pass sees the
+    /// The top-level ops may be replaced by copies, so handles into them go stale. A pass sees the
     /// functions of other batches as they were when the work was spread. A report's time is summed
     /// over the threads.
     pub fn run_parallel(
@@ -47,7 +49,9 @@ impl Pipeline {
         let mut reports = Vec::new();
         for steps in self.steps.chunk_by(|a, b| !a.pass.is_whole_module && !b.pass.is_whole_module)
         {
-            let batches = if steps[0].pass.is_whole_module { Vec::new() } else { batches(module) };
+            let pays = steps.len() > LIGHT_PASSES || steps.iter().any(|step| !step.pass.is_light);
+            let may_spread = pays && !steps[0].pass.is_whole_module;
+            let batches = if may_spread { batches(module) } else { Vec::new() };
             if batches.len() > 1 {
                 reports.extend(spread(module, steps, &batches, pool)?);
                 continue;
