@@ -99,3 +99,9 @@ pub(super) fn verified(output: Module) -> Output {
         Err(error) => Err(Outcome::Failed(Fault::new(Kind::Invalid, error.to_string()))),
     }
 }
+
+impl std::fmt::Debug for Subject<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Subject").finish_non_exhaustive()
+    }
+}

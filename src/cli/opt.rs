@@ -234,7 +234,7 @@ impl Opt<'_> {
 
     fn explain(&self, module: &Module, report: &PassReport) {
         for remark in report.remarks.iter().filter(|_| self.arguments.explain) {
-            let message = format_args!("{} left this alone: {}", report.pass, remark.reason);
+            let message = format!("{} left this alone: {}", report.pass, remark.reason);
             note(module, remark.location, "remark", message);
             for (location, label) in remark.reason.notes() {
                 note(module, location, "note", label);
@@ -271,7 +271,7 @@ fn check(
                 None => String::new(),
             };
             let name = &function.name;
-            let message = format_args!("{name} is unchecked after '{pass}': {reason}{advice}");
+            let message = format!("{name} is unchecked after '{pass}': {reason}{advice}");
             note(before, Location::UNKNOWN, "note", message);
         }
     }
