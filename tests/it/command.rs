@@ -77,6 +77,17 @@ fn a_mistake_gets_a_suggestion_and_status_2() {
 }
 
 #[test]
+fn an_error_has_colour_only_where_that_is_wanted() {
+    let has_colour = |variables: &[&str]| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_loopwright"));
+        command.env_clear().envs(variables.iter().map(|&name| (name, "1")));
+        command.args(["opt", "missing.mlir"]).output().unwrap().stderr.contains(&0x1b)
+    };
+    assert!(has_colour(&["CLICOLOR_FORCE"]));
+    assert!(!has_colour(&[]) && !has_colour(&["CLICOLOR_FORCE", "NO_COLOR"]));
+}
+
+#[test]
 fn a_file_reads_the_same_however_it_was_saved() {
     let text = format!("// é\n{TEXT}// -----\n{TEXT}");
     let read = |text: &str| loopwright(&["opt", "--split-input-file"], text).out;

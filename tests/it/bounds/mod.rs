@@ -6,6 +6,7 @@ mod nests;
 mod pipeline;
 mod ranges;
 mod single_loops;
+mod trip_count;
 
 use std::collections::BTreeMap;
 
