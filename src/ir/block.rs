@@ -17,6 +17,14 @@ pub(super) struct BlockData {
     pub(super) branches: List,
 }
 
+/// One successor of one op.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Edge {
+    pub(super) op: u32,
+    /// Its place among the successor's `branches`.
+    pub(super) place: u32,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct RegionData {
     pub(super) op: u32,
@@ -118,7 +126,8 @@ impl Block {
     /// The blocks that may branch here, once for each edge, in no particular order.
     pub fn predecessors(self, module: &Module) -> SmallVec<[Block; 2]> {
         let branches = &module.branch_lists[self.data(module).branches];
-        branches.iter().map(|&branch| Block::at(module, module.ops[branch].block)).collect()
+        let ops = branches.iter().map(|&edge| module.edges[edge as usize].op);
+        ops.map(|op| Block::at(module, module.ops[op].block)).collect()
     }
 
     /// The number of edges that lead here. Takes constant time.

@@ -158,9 +158,9 @@ impl Module {
     #[inline(always)]
     fn any_user(&self, node: Node) -> Option<Op> {
         if let Node::Block(block) = node
-            && let Some(&branch) = self.branch_lists[self.blocks[block].branches].first()
+            && let Some(&edge) = self.branch_lists[self.blocks[block].branches].first()
         {
-            return Some(Op::at(self, branch));
+            return Some(Op::at(self, self.edges[edge as usize].op));
         }
         self.value_lists[self.owned(node).0].iter().find_map(|value| value.users(self).next())
     }

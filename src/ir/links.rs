@@ -3,6 +3,7 @@
 //! Everything here works on slots, and neither checks, logs nor notifies.
 
 use super::arena::NONE;
+use super::block::Edge;
 use super::pool::{List, by_len};
 use super::value::UseLink;
 use super::{Block, Module, Value};
@@ -196,8 +197,12 @@ impl Module {
     }
 
     fn link_branches(&mut self, op: u32, successors: List) {
-        for successor in &self.successor_lists[successors] {
-            self.branch_lists.push(&mut self.blocks[successor.0.slot].branches, op);
+        for slot in successors.slots() {
+            let target = self.successor_lists.items[slot as usize];
+            let branches = &mut self.blocks[target.0.slot].branches;
+            self.edges.resize(self.successor_lists.items.len(), Edge::default());
+            self.edges[slot as usize] = Edge { op, place: branches.len };
+            self.branch_lists.push(branches, slot);
         }
     }
 
@@ -219,15 +224,19 @@ impl Module {
             self.unlink_use(slot);
         }
         if successors.len > 0 {
-            self.unlink_branches(op, successors);
+            self.unlink_branches(successors);
         }
     }
 
-    fn unlink_branches(&mut self, op: u32, successors: List) {
-        for successor in &self.successor_lists[successors] {
-            let branches = &mut self.blocks[successor.0.slot].branches;
-            let place = self.branch_lists[*branches].iter().rposition(|&branch| branch == op);
-            self.branch_lists.swap_remove(branches, place.expect("a branch is listed"));
+    fn unlink_branches(&mut self, successors: List) {
+        for slot in successors.slots() {
+            let target = self.successor_lists.items[slot as usize];
+            let branches = &mut self.blocks[target.0.slot].branches;
+            let place = self.edges[slot as usize].place;
+            self.branch_lists.swap_remove(branches, place as usize);
+            if let Some(&moved) = self.branch_lists[*branches].get(place as usize) {
+                self.edges[moved as usize].place = place;
+            }
         }
     }
 }

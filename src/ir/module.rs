@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
 use super::arena::Arena;
-use super::block::{BlockData, RegionData};
+use super::block::{BlockData, Edge, RegionData};
 use super::erase::Node;
 use super::journal::Journal;
 use super::op::{OpContents, OpNode};
@@ -41,7 +41,9 @@ pub struct Module {
     pub(super) value_lists: Pool<Value>,
     pub(super) region_lists: Pool<Region>,
     pub(super) successor_lists: Pool<Block>,
-    /// For each block, the slots of the ops that name it as a successor.
+    /// Parallel to `successor_lists`.
+    pub(super) edges: Vec<Edge>,
+    /// For each block, the slots of the edges that lead to it.
     pub(super) branch_lists: Pool<u32>,
 
     pub(super) types: Interner<TypeKind>,
@@ -100,6 +102,7 @@ impl Module {
             value_lists: Pool::new(),
             region_lists: Pool::new(),
             successor_lists: Pool::new(),
+            edges: Vec::new(),
             branch_lists: Pool::new(),
             types: super::types::predefined(),
             attributes: super::attribute::predefined(),
