@@ -291,7 +291,7 @@ impl Op {
     }
 
     /// Whether `other` is nested in this op.
-    #[inline]
+    #[inline(always)]
     pub fn is_proper_ancestor(self, module: &Module, other: Op) -> bool {
         let (node, mut block) = (self.data(module), other.data(module).block);
         // Stopping at this op's own block keeps the answer cheap for its neighbours in a deep nest.

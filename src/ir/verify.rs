@@ -155,7 +155,7 @@ impl Scopes {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn verify_op(module: &Module, op: Op, definition: Option<&OpDefinition>) -> Verdict {
     let traits = definition.map_or(Traits::OPAQUE, |definition| definition.traits);
     let successors = op.successors(module);

@@ -88,7 +88,9 @@ impl Builder<'_> {
             return self.clone_without_regions(op, mapping);
         }
         let destination = Destination::at(self, self.insertion_point());
-        Stencil::of_op(self, op).copy_through(self, destination, mapping).expect("a copy was made")
+        Stencil::of_op(self, op).copy_through(self, destination, mapping);
+        let (block, next) = self.insertion_point().resolve(self).expect("the copy went there");
+        next.map_or(block.last_op(self), |next| next.previous(self)).expect("the copy is there")
     }
 
     /// Inserts a copy of `op` whose regions are empty.

@@ -277,8 +277,12 @@ impl Rewriter<'_> {
             true => uses.extend(old.uses(self)),
             false => old.find_uses_within(self, scope, &mut uses),
         }
-        uses.retain(|operand| predicate(self, *operand));
-        uses.iter().for_each(|&operand| self.module.set_use(operand, new));
+        let (uses, mut accepted) = (&mut uses[..], 0);
+        for index in 0..uses.len() {
+            uses[accepted] = uses[index];
+            accepted += usize::from(predicate(self, uses[index]));
+        }
+        uses[..accepted].iter().for_each(|&operand| self.module.set_use(operand, new));
         Ok(())
     }
 }

@@ -36,6 +36,8 @@ enum Step {
         block: Option<u32>,
         /// Where the numbers of its operands start.
         first_operand: u32,
+        /// The number of its first result.
+        first_result: u32,
     },
     Block(Block),
 }
@@ -85,7 +87,7 @@ impl Stencil {
 
     #[inline]
     fn list_op(&mut self, module: &Module, op: Op, block: Option<u32>) {
-        self.steps.push(Step::Op { op, block, first_operand: 0 });
+        self.steps.push(Step::Op { op, block, first_operand: 0, first_result: 0 });
         if !op.regions(module).is_empty() {
             self.list_contents(module, op);
         }
@@ -95,7 +97,7 @@ impl Stencil {
         for op in outermost.walk(module) {
             if let Some(parent) = op.parent_block(module).filter(|_| op != outermost) {
                 let block = Some(self.block_numbers[&parent]);
-                self.steps.push(Step::Op { op, block, first_operand: 0 });
+                self.steps.push(Step::Op { op, block, first_operand: 0, first_result: 0 });
             }
             for region in op.regions(module) {
                 region.blocks(module).for_each(|block| self.list_block(block));
@@ -111,53 +113,45 @@ impl Stencil {
     }
 
     fn number_values(&mut self, module: &mut Module, body: Option<Block>) {
-        let mut numbers = std::mem::take(module.value_table());
-        let Self { steps, operands, values, blocks, .. } = self;
-        values.reserve(steps.len() + 8);
-        operands.reserve(2 * steps.len() + 4);
-        // An entry of `numbers` counts only where `values` points back to it.
-        let mut number = |values: &mut Vec<Value>, value: Value| {
-            if numbers.len() <= value.slot() {
-                numbers.resize(value.slot() + 64, 0);
+        let values = Vec::with_capacity(self.steps.len() + 8);
+        let mut numbering = Numbering { values, numbers: std::mem::take(module.value_table()) };
+        for step in &mut self.steps {
+            if let Step::Op { first_result, .. } = step {
+                *first_result = numbering.values.len() as u32;
             }
-            let number = &mut numbers[value.slot()];
-            if values.get(*number as usize) != Some(&value) {
-                *number = values.len() as u32;
-                values.push(value);
-            }
-            *number
-        };
-        for step in &*steps {
-            step.definitions(module).iter().for_each(|&value| _ = number(values, value));
+            step.definitions(module).iter().for_each(|&value| _ = numbering.add(value));
         }
-        self.defined_values = values.len();
+        self.defined_values = numbering.values.len();
         for &argument in body.map_or(&[][..], |body| body.arguments(module)) {
-            number(values, argument);
+            numbering.add(argument);
         }
-        let mut defined = 0;
-        for step in steps {
-            if let Step::Op { op, first_operand, .. } = step {
-                *first_operand = operands.len() as u32;
-                for &operand in op.operands(module) {
-                    let number = number(values, operand);
-                    self.has_forward_uses |=
-                        (defined..self.defined_values).contains(&(number as usize));
-                    operands.push(number);
-                }
-                for &successor in op.successors(module) {
-                    self.block_numbers.entry(successor).or_insert_with(|| {
-                        blocks.push(successor);
-                        blocks.len() as u32 - 1
-                    });
-                }
+        self.operands.reserve(2 * self.steps.len() + 4);
+        for step in &mut self.steps {
+            let Step::Op { op, first_operand, first_result, .. } = step else { continue };
+            *first_operand = self.operands.len() as u32;
+            for &operand in op.operands(module) {
+                let number = numbering.number(operand);
+                self.has_forward_uses |=
+                    (*first_result..self.defined_values as u32).contains(&number);
+                self.operands.push(number);
             }
-            defined += step.definitions(module).len();
+            for &successor in op.successors(module) {
+                self.block_numbers.entry(successor).or_insert_with(|| {
+                    self.blocks.push(successor);
+                    self.blocks.len() as u32 - 1
+                });
+            }
         }
         for &yielded in body.map_or(&[][..], |body| body.terminator(module).operands(module)) {
-            operands.push(number(values, yielded));
+            self.operands.push(numbering.number(yielded));
             self.yielded_values += 1;
         }
-        *module.value_table() = numbers;
+        (self.values, *module.value_table()) = (numbering.values, numbering.numbers);
+    }
+
+    /// How many ops one copy has.
+    pub(crate) fn op_count(&self) -> usize {
+        self.steps.len() - self.defined_blocks
     }
 
     /// Inserts a copy of a body that reads `arguments`, which must be live, in place of the block's.
@@ -180,20 +174,20 @@ impl Stencil {
     }
 
     /// Makes one copy whose references to the outside go through `mapping`, and adds what it
-    /// defines to `mapping`. Returns the first op that it made.
+    /// defines to `mapping`.
     pub(super) fn copy_through(
         mut self,
         module: &mut Module,
         destination: Destination,
         mapping: &mut Mapping,
-    ) -> Option<Op> {
+    ) {
         let values = &mut self.values[self.defined_values..];
         values.iter_mut().for_each(|value| *value = mapping.lookup(*value));
         let blocks = &mut self.blocks[self.defined_blocks..];
         blocks.iter_mut().for_each(|block| *block = mapping.lookup_block(*block));
         module.expect_live(values, blocks);
 
-        let first = self.copy_to(module, destination);
+        self.copy_to(module, destination);
         mapping.reserve(self.defined_values);
         let (mut values, mut blocks) = (self.values.iter(), self.blocks.iter());
         for step in self.steps {
@@ -204,16 +198,15 @@ impl Stencil {
                 mapping.insert_block(old, *blocks.next().expect("each block was copied"));
             }
         }
-        first
     }
 
-    fn copy_to(&mut self, module: &mut Module, destination: Destination) -> Option<Op> {
-        let (mut first, mut last, mut copies) = (None, None::<Op>, Vec::new());
+    fn copy_to(&mut self, module: &mut Module, destination: Destination) {
+        let (mut last, mut copies) = (None::<Op>, Vec::new());
         let (mut next_value, mut next_block) = (0, 0);
         let (values, operands) = (&mut self.values[..], &self.operands[..]);
         for &step in &self.steps {
             let definitions = match step {
-                Step::Op { op, block, first_operand } => {
+                Step::Op { op, block, first_operand, .. } => {
                     let place = match (block, destination) {
                         (None, Destination::Ops(place)) => place,
                         (block, _) => Place::end_of(self.blocks[block.unwrap_or(0) as usize]),
@@ -222,7 +215,7 @@ impl Stencil {
                     let operand = |_: &Module, index: usize| values[numbers[index] as usize];
                     let successor = |block| self.blocks[self.block_numbers[&block] as usize];
                     let copy = module.copy_op(op, (operand, successor), &[], place);
-                    (first, last) = (first.or(Some(copy)), Some(copy));
+                    last = Some(copy);
                     if self.has_forward_uses {
                         copies.push(copy);
                     }
@@ -242,10 +235,12 @@ impl Stencil {
                     copy.arguments(module)
                 }
             };
-            for &value in definitions {
-                values[next_value] = value;
-                next_value += 1;
+            match *definitions {
+                [only] => values[next_value] = only,
+                [] => {}
+                _ => values[next_value..][..definitions.len()].copy_from_slice(definitions),
             }
+            next_value += definitions.len();
         }
         let mut numbers = self.operands.iter();
         for op in copies {
@@ -253,7 +248,33 @@ impl Stencil {
                 module.set_use(Use { op, index }, self.values[number as usize]);
             }
         }
-        first
+    }
+}
+
+/// Numbers values in the order in which it meets them.
+struct Numbering {
+    values: Vec<Value>,
+    /// By slot. An entry counts only where `values` points back to it, so junk does no harm.
+    numbers: Vec<u32>,
+}
+
+impl Numbering {
+    #[inline(always)]
+    fn number(&mut self, value: Value) -> u32 {
+        match self.numbers.get(value.slot()) {
+            Some(&number) if self.values.get(number as usize) == Some(&value) => number,
+            _ => self.add(value),
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, value: Value) -> u32 {
+        if self.numbers.len() <= value.slot() {
+            self.numbers.resize(value.slot() + 256, 0);
+        }
+        self.numbers[value.slot()] = self.values.len() as u32;
+        self.values.push(value);
+        self.numbers[value.slot()]
     }
 }
 

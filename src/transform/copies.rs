@@ -29,7 +29,17 @@ pub(super) fn check_growth(
 
 /// Declines where `copies` copies of `ops` pass [`MAX_COPIED_OPS`].
 pub(super) fn check_copies(ops: impl Iterator<Item = Op>, copies: u128) -> Result<(), Declined> {
-    match (ops.count() as u128).saturating_mul(copies) {
+    check_size(ops.count(), copies)
+}
+
+/// The stencil of the body of `op`, unless `copies` copies of it pass [`MAX_COPIED_OPS`].
+pub(super) fn stencil(module: &mut Module, op: ForOp, copies: u64) -> Result<Stencil, Declined> {
+    let stencil = Stencil::of_body(module, op.body(module));
+    check_size(stencil.op_count() + 1, copies.into()).map(|()| stencil)
+}
+
+fn check_size(ops: usize, copies: u128) -> Result<(), Declined> {
+    match (ops as u128).saturating_mul(copies) {
         ops if ops > MAX_COPIED_OPS.into() => Err(Declined::TooLarge { ops }),
         _ => Ok(()),
     }
@@ -140,11 +150,13 @@ pub(super) fn keep_details(rewriter: &mut Rewriter<'_>, old: Op, new: Op) -> Res
     if attributes != new.attributes(rewriter) {
         rewriter.set_attributes(new, attributes)?;
     }
-    let [from, to] =
-        [old, new].map(|op| Values::from_slice(op.body(rewriter, 0).arguments(rewriter)));
-    for (&old, &new) in from.iter().zip(&to).filter(|_| from.len() == to.len()) {
-        let location = old.location(rewriter);
-        rewriter.set_value_location(new, location)?;
+    let (from, to) = (old.body(rewriter, 0), new.body(rewriter, 0));
+    if from.arguments(rewriter).len() != to.arguments(rewriter).len() {
+        return Ok(());
+    }
+    for index in 0..to.arguments(rewriter).len() {
+        let location = from.argument(rewriter, index).location(rewriter);
+        rewriter.set_value_location(to.argument(rewriter, index), location)?;
     }
     Ok(())
 }

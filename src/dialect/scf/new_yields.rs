@@ -497,9 +497,8 @@ impl Replacement {
         for (index, &init) in inits.iter().enumerate() {
             if inits.len() <= 8 || seen.insert(init) {
                 let argument = self.new_arguments(rewriter)[index];
-                rewriter.replace_uses_within_if(new, init, argument, |module, operand| {
-                    new.is_proper_ancestor(module, operand.op)
-                })?;
+                // Within the loop, it is a proper ancestor of every user but itself.
+                rewriter.replace_uses_within_if(new, init, argument, |_, it| it.op != new)?;
             }
         }
         Ok(())

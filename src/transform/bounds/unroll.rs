@@ -3,7 +3,7 @@
 use crate::ir::{Value, Values, WalkOrder};
 use crate::rewrite::{Builder, EditError, Rewriter, Stencil};
 use crate::scf::ForOp;
-use crate::transform::copies::{build_loop, check_growth, copy_trip, move_trip, retarget};
+use crate::transform::copies::{build_loop, copy_trip, move_trip, retarget, stencil};
 use crate::transform::number::Arithmetic;
 use crate::transform::trips::Trips;
 use crate::transform::{Declined, Pass, PassOption};
@@ -111,9 +111,9 @@ fn unroll_all(
     trips: Trips<'_>,
 ) -> Result<Unrolled, Declined> {
     let count = trips.count.known().ok_or(Declined::UnknownTripCount)? as u64;
-    check_growth(rewriter, op, count.into())?;
+    let body = &mut stencil(rewriter, op, count)?;
     let inits = Values::from_slice(op.inits(rewriter));
-    let results = repeat(&mut rewriter.before(op), op, trips, count, &inits, true)?;
+    let results = repeat(&mut rewriter.before(op), (op, body), trips, count, &inits, true)?;
     rewriter.replace_op(op, &results)?;
     Ok(Unrolled { main: None, remainder: None })
 }
@@ -124,13 +124,13 @@ fn unroll_groups(
     trips: Trips<'_>,
     factor: u64,
 ) -> Result<Unrolled, Declined> {
-    check_growth(rewriter, op, factor.into())?;
+    let body = &mut stencil(rewriter, op, factor)?;
     let (groups, rest) = trips.groups(factor);
     let is_even = rest.count.known() == Some(0);
     let inits = Values::from_slice(op.inits(rewriter));
     let b = &mut rewriter.before(op);
     let (main, results) = build_loop(b, op, groups.outer, &inits, |b, at, carried| {
-        repeat(b, op, groups.group(at), factor, carried, is_even)
+        repeat(b, (op, body), groups.group(at), factor, carried, is_even)
     })?;
     Ok(Unrolled { main, remainder: retarget(rewriter, op, rest, &results)? })
 }
@@ -138,19 +138,18 @@ fn unroll_groups(
 /// Builds the `count` first of `trips`. With `consume`, the last takes the ops of `op` themselves.
 fn repeat(
     b: &mut Builder<'_>,
-    op: ForOp,
+    (op, body): (ForOp, &mut Stencil),
     trips: Trips<'_>,
     count: u64,
     inits: &[Value],
     consume: bool,
 ) -> Result<Values, EditError> {
-    let (mut carried, block) = (Values::from_slice(inits), op.body(b));
-    let mut body = Stencil::of_body(b, block);
+    let mut carried = Values::from_slice(inits);
     for trip in 0..count {
         let induction = trips.value_at(i128::from(trip));
         carried = match consume && trip + 1 == count {
             true => move_trip(b, op, induction, &carried)?,
-            false => copy_trip(b, op, induction, &carried, &mut body),
+            false => copy_trip(b, op, induction, &carried, body),
         };
     }
     Ok(carried)
