@@ -14,6 +14,8 @@ pub(super) struct BlockData {
     pub(super) first_op: u32,
     pub(super) last_op: u32,
     pub(super) arguments: List,
+    /// Those of the arguments.
+    pub(super) locations: List,
     pub(super) branches: List,
 }
 

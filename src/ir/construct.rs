@@ -227,20 +227,31 @@ impl Module {
     ) -> Block {
         let region = region.live_slot(self);
         let next = next.map_or(NONE, |next| next.live_slot(self));
-        let block = self.new_block();
-        let arguments = self.new_values(block.0.slot, ARGUMENT, arguments.len(), |_, _| {
-            arguments.next().expect("the length is exact")
-        });
-        self.place_new_block(block, arguments, region, next)
+        let (block, locations) = (self.new_block(), self.location_lists.allocate(arguments.len()));
+        let arguments =
+            self.new_values(block.0.slot, ARGUMENT, arguments.len(), |module, index| {
+                let (ty, location) = arguments.next().expect("the length is exact");
+                module.location_lists[locations][index] = location;
+                ty
+            });
+        self.place_new_block(block, (arguments, locations), region, next)
     }
 
     /// Appends to `region` an empty block with arguments like those of `original`, and like `more`,
     /// which must be live.
     pub(crate) fn copy_block(&mut self, original: Block, more: &[Value], region: Region) -> Block {
-        let (models, region) = (original.data(self).arguments, region.live_slot(self));
+        let (original, region) = (*original.data(self), region.live_slot(self));
         let block = self.new_block();
-        let arguments = self.values_like(block.0.slot, ARGUMENT, models, more);
-        self.place_new_block(block, arguments, region, NONE)
+        let arguments = self.values_like(block.0.slot, ARGUMENT, original.arguments, more);
+        let locations = self.location_lists.allocate(arguments.len as usize);
+        for index in 0..locations.len {
+            let location = match index.checked_sub(original.locations.len) {
+                Some(index) => more[index as usize].location(self),
+                None => self.location_lists.items[(original.locations.start + index) as usize],
+            };
+            self.location_lists.items[(locations.start + index) as usize] = location;
+        }
+        self.place_new_block(block, (arguments, locations), region, NONE)
     }
 
     /// Panics, before an edit has changed anything, if it would refer to something erased.
@@ -264,8 +275,15 @@ impl Module {
     }
 
     #[inline]
-    fn place_new_block(&mut self, block: Block, arguments: List, region: u32, next: u32) -> Block {
-        self.blocks[block.0.slot].arguments = arguments;
+    fn place_new_block(
+        &mut self,
+        block: Block,
+        lists: (List, List),
+        region: u32,
+        next: u32,
+    ) -> Block {
+        let data = &mut self.blocks[block.0.slot];
+        (data.arguments, data.locations) = lists;
         self.link_block(block.0.slot, region, next);
         self.log(Undo::CreatedBlock(block));
         self.notify(Event::BlockInserted(block));
@@ -282,9 +300,7 @@ impl Module {
         let contents = OpContents {
             order: 0,
             operands: self.new_uses(slot, operands.len(), |_, index| operands[index]),
-            results: self.new_values(slot, 0, result_types.len(), |_, index| {
-                (result_types[index], location)
-            }),
+            results: self.new_values(slot, 0, result_types.len(), |_, index| result_types[index]),
             successors: self.new_branches(slot, successors),
             details: OpDetails { properties, attributes, location },
         };
@@ -330,7 +346,7 @@ impl Module {
         owner: u32,
         kind: u32,
         count: usize,
-        mut describe: impl FnMut(&Self, usize) -> (Type, Location),
+        mut type_at: impl FnMut(&mut Self, usize) -> Type,
     ) -> List {
         by_len(
             count,
@@ -338,13 +354,8 @@ impl Module {
             |count| {
                 let list = self.value_lists.allocate(count);
                 for index in 0..count {
-                    let (ty, location) = describe(self, index);
-                    let id = self.values.insert(ValueData::new(
-                        ty,
-                        owner,
-                        index as u32 | kind,
-                        location,
-                    ));
+                    let ty = type_at(self, index);
+                    let id = self.values.insert(ValueData::new(ty, owner, index as u32 | kind));
                     self.value_lists.items[list.start as usize + index] = Value(id);
                 }
                 list
@@ -361,10 +372,7 @@ impl Module {
             models.len as usize + more.len(),
             #[inline(always)]
             |module, index| {
-                let model = module.value_lists.chained(models, more, index);
-                let data = &module.values[model.0.slot];
-                let is_unlike = kind == ARGUMENT && data.position & ARGUMENT == 0;
-                (data.ty, if is_unlike { model.location(module) } else { data.location })
+                module.values[module.value_lists.chained(models, more, index).0.slot].ty
             },
         )
     }
@@ -372,8 +380,8 @@ impl Module {
 
 impl ValueData {
     #[inline]
-    fn new(ty: Type, owner: u32, position: u32, location: Location) -> Self {
-        Self { ty, first_use: NONE, owner, position, location }
+    fn new(ty: Type, owner: u32, position: u32) -> Self {
+        Self { ty, first_use: NONE, owner, position }
     }
 }
 
@@ -397,6 +405,7 @@ impl Module {
             first_op: NONE,
             last_op: NONE,
             arguments: List::default(),
+            locations: List::default(),
             branches: List::default(),
         }))
     }
@@ -406,8 +415,9 @@ impl Module {
     }
 
     pub(crate) fn push_argument(&mut self, block: Block, ty: Type, location: Location) -> Value {
-        let arguments = &mut self.blocks[block.0.slot].arguments;
-        let data = ValueData::new(ty, block.0.slot, arguments.len | ARGUMENT, location);
+        let BlockData { arguments, locations, .. } = &mut self.blocks[block.0.slot];
+        self.location_lists.push(locations, location);
+        let data = ValueData::new(ty, block.0.slot, arguments.len | ARGUMENT);
         let argument = Value(self.values.insert(data));
         self.value_lists.push(arguments, argument);
         argument
@@ -431,7 +441,7 @@ impl Module {
 
     /// A stand-in for a value that is used before its definition. It has a type and no owner.
     pub(crate) fn new_placeholder(&mut self, ty: Type) -> Value {
-        Value(self.values.insert(ValueData::new(ty, NONE, 0, Location::UNKNOWN)))
+        Value(self.values.insert(ValueData::new(ty, NONE, 0)))
     }
 
     pub(crate) fn resolve_placeholder(&mut self, placeholder: Value, definition: Value) {

@@ -139,14 +139,16 @@ impl Module {
 
     /// Changes a value's type, and its location if it is a block argument.
     pub(crate) fn set_value(&mut self, value: Value, ty: Type, location: Location) {
-        let old = *value.data(self);
-        let data = &mut self.values[value.0.slot];
-        (data.ty, data.location) = (ty, location);
-        self.log(Undo::SetValue { value, ty: old.ty, location: old.location });
-        self.notify(match value.owner(self) {
-            ValueOwner::Op(op) => Event::OpModified(op),
-            ValueOwner::Block(block) => Event::ArgumentsChanged(block),
-        });
+        self.log(Undo::SetValue { value, ty: value.ty(self), location: value.location(self) });
+        self.values[value.0.slot].ty = ty;
+        match value.owner(self) {
+            ValueOwner::Op(op) => self.notify(Event::OpModified(op)),
+            ValueOwner::Block(block) => {
+                let (locations, position) = (block.data(self).locations, value.position(self));
+                self.location_lists[locations][position] = location;
+                self.notify(Event::ArgumentsChanged(block));
+            }
+        }
     }
 
     pub(crate) fn add_argument(&mut self, block: Block, ty: Type, location: Location) -> Value {
@@ -162,6 +164,7 @@ impl Module {
         let last = block.arguments(self).len() - 1;
         let argument = block.argument(self, last).0.slot;
         self.value_lists.swap_remove(&mut self.blocks[block.0.slot].arguments, last);
+        self.location_lists.swap_remove(&mut self.blocks[block.0.slot].locations, last);
         self.values.set_live(argument, false);
         self.values.release(argument);
         self.notify(Event::ArgumentsChanged(block));
@@ -169,26 +172,36 @@ impl Module {
 
     /// Erases the arguments at the positions for which `erased` holds. They must be unused.
     pub(crate) fn erase_arguments(&mut self, block: Block, erased: &[bool]) {
-        let before = block.arguments(self).iter().copied().zip(erased.iter().copied());
-        let before: Box<[_]> = before.collect();
+        let before = block.arguments(self).iter().zip(erased);
+        let before: Box<[_]> =
+            before.map(|(&it, &erased)| (it, it.location(self), erased)).collect();
         self.show_arguments(block, &before, false);
         self.log_or_release(Undo::ErasedArguments { block, before });
     }
 
     /// Makes `all` the block's arguments, with or without those that are marked as erased.
-    pub(super) fn show_arguments(&mut self, block: Block, all: &[(Value, bool)], with: bool) {
-        let mut arguments = super::Values::new();
-        for &(argument, erased) in all {
+    pub(super) fn show_arguments(
+        &mut self,
+        block: Block,
+        all: &[(Value, Location, bool)],
+        with: bool,
+    ) {
+        let (mut arguments, mut locations) = (Vec::new(), Vec::new());
+        for &(argument, location, erased) in all {
             if erased {
                 self.values.set_live(argument.0.slot, with);
             }
             if with || !erased {
                 self.values[argument.0.slot].position = arguments.len() as u32 | ARGUMENT;
                 arguments.push(argument);
+                locations.push(location);
             }
         }
-        self.value_lists.release(block.data(self).arguments);
-        self.blocks[block.0.slot].arguments = self.value_lists.insert(&arguments);
+        let data = &mut self.blocks[block.0.slot];
+        self.value_lists.release(data.arguments);
+        self.location_lists.release(data.locations);
+        data.arguments = self.value_lists.insert(&arguments);
+        data.locations = self.location_lists.insert(&locations);
         self.notify(Event::ArgumentsChanged(block));
     }
 }

@@ -198,7 +198,10 @@ impl Module {
                 self.successor_lists.release(contents.successors);
                 self.ops.release(op);
             }
-            Node::Block(block) => self.blocks.release(block),
+            Node::Block(block) => {
+                self.location_lists.release(self.blocks[block].locations);
+                self.blocks.release(block);
+            }
         }
     }
 }

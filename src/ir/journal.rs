@@ -57,7 +57,7 @@ pub(super) enum Undo {
     AddedArgument(Block),
     ErasedArguments {
         block: Block,
-        before: Box<[(Value, bool)]>,
+        before: Box<[(Value, Location, bool)]>,
     },
     Erased(Node),
 }
@@ -144,7 +144,7 @@ impl Module {
         match entry {
             Undo::Erased(root) => self.release_tree(*root),
             Undo::ErasedArguments { before, .. } => {
-                for (argument, _) in before.iter().filter(|(_, erased)| *erased) {
+                for (argument, ..) in before.iter().filter(|(.., erased)| *erased) {
                     self.values.release(argument.0.slot);
                 }
             }

@@ -19,6 +19,16 @@ pub struct Location {
     file_and_column: u32,
 }
 
+impl super::pool::Item for Location {
+    fn from_link(line: u32) -> Self {
+        Self { line, file_and_column: 0 }
+    }
+
+    fn link(self) -> u32 {
+        self.line
+    }
+}
+
 const COLUMN_BITS: u32 = 14;
 
 /// A stretch of a file. Lines and columns count from 1; a point ends where it starts.

@@ -39,6 +39,7 @@ pub struct Module {
     pub(super) use_links: Vec<UseLink>,
     /// Op results and block arguments.
     pub(super) value_lists: Pool<Value>,
+    pub(super) location_lists: Pool<Location>,
     pub(super) region_lists: Pool<Region>,
     pub(super) successor_lists: Pool<Block>,
     /// Parallel to `successor_lists`.
@@ -100,6 +101,7 @@ impl Module {
             operands: Pool::new(),
             use_links: Vec::new(),
             value_lists: Pool::new(),
+            location_lists: Pool::new(),
             region_lists: Pool::new(),
             successor_lists: Pool::new(),
             edges: Vec::new(),
@@ -164,6 +166,7 @@ impl Module {
         self.value_lists.items.reserve(ops);
         self.operands.items.reserve(2 * ops);
         self.use_links.reserve(2 * ops);
+        self.location_lists.items.reserve(ops / 2);
         self.blocks.reserve(ops / 4);
         self.regions.reserve(ops / 4);
         self.region_lists.items.reserve(ops / 4);

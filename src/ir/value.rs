@@ -16,8 +16,6 @@ pub(super) struct ValueData {
     pub(super) owner: u32,
     /// The place among the owner's values, with [`ARGUMENT`] set where the owner is a block.
     pub(super) position: u32,
-    /// Only a block argument has a location of its own.
-    pub(super) location: Location,
 }
 
 pub(super) const ARGUMENT: u32 = 1 << 31;
@@ -119,7 +117,9 @@ impl Value {
     pub fn location(self, module: &Module) -> Location {
         match self.owner(module) {
             ValueOwner::Op(op) => op.location(module),
-            ValueOwner::Block(_) => self.data(module).location,
+            ValueOwner::Block(block) => {
+                module.location_lists[block.data(module).locations][self.position(module)]
+            }
         }
     }
 

@@ -99,7 +99,7 @@ impl<'m> Builder<'m> {
     }
 
     /// Inserts the op `name` with one result, and returns that. A quick [`op`](Self::op).
-    #[inline]
+    #[inline(always)]
     pub(crate) fn value(&mut self, name: &str, operands: &[Value], ty: Type) -> Value {
         let name = self.op_name(name);
         self.create_from(&OpParts::plain(name, operands, &[ty])).result(self, 0)

@@ -95,11 +95,11 @@ impl Arithmetic {
     /// What `value` stands for, as a `ty`. It is defined before the anchor, is a constant in it, or will
     /// be [hoisted](Self::hoist).
     pub fn read(&self, module: &Module, value: Value, ty: InductionType) -> Number<'_> {
-        let range = range_of(module, value, ty.unsigned).unwrap_or(ty.into());
+        let constant = ty.constant(module, value).map(Interval::from);
+        let range = constant.or_else(|| range_of(module, value, ty.unsigned)).unwrap_or(ty.into());
         let number = self.given(value, value.ty(module), ty.width, range, false);
-        if range.as_constant().is_some()
+        if constant.is_some()
             && module.contains(self.anchor)
-            && value.as_constant_int(module).is_some()
             && !value.is_defined_inside(module, self.anchor)
         {
             self.nodes.borrow_mut()[number.node].emitted.get_or_insert(value);

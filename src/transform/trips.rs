@@ -47,7 +47,10 @@ impl<'a> Trips<'a> {
         }
         let step = step.within(Interval::new(1, ty.max()));
         let step = if step.known().is_some() { step } else { reached.select(step, 1) };
-        let span = span_of(module, bounds).unwrap_or(upper.range - lower.range);
+        // From a constant to an argument, the ranges say all that is known.
+        let may_relate = lower.known().is_none() || bounds.upper.defining_op(module).is_some();
+        let span = may_relate.then(|| span_of(module, bounds)).flatten();
+        let span = span.unwrap_or(upper.range - lower.range);
         let trips = Self::spanning(lower, upper, step, span, ty);
         let least = trips.span.range.ceil_div(step.range).min;
         match ty.holds(lower.range.min + least * step.range.min) {
