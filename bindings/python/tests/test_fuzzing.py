@@ -3,6 +3,7 @@ from multiprocessing import get_context
 
 import loopwright as lw
 import pytest
+from conftest import SUM
 
 
 def drop_loops(module):
@@ -35,7 +36,14 @@ def test_right_passes_are_clean_and_an_idle_tool_is_not():
         lw.fuzz(passes="cse", tool="cat")
 
 
-CHANGING = {"passes": "test-scf-for-utils{test-replace-with-new-yields}", "count": 12, "seed": 5}
+# This pass changes what a loop computes if its body reads an init.
+READS_INIT = SUM.replace("constant 0 : i64", "constant 3 : i64").replace(", %wide", ", %zero")
+CHANGING = {
+    "passes": "test-scf-for-utils{test-replace-with-new-yields}",
+    "corpus": [lw.Module.parse(READS_INIT)],
+    "count": 12,
+    "seed": 5,
+}
 
 
 def assert_merges_as_in_one_process(executor, tmp_path):
