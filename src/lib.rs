@@ -93,7 +93,7 @@ impl Context {
     /// Defines the built-in dialects anew. [`Context::default`] shares one such context, which
     /// lives as long as the process.
     pub fn built_in() -> Self {
-        let mut context = Context::empty();
+        let mut context = Context::with_capacity(400);
         dialect::register_all(&mut context);
         check::declare_upstream_ops(&mut context);
         context

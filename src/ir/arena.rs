@@ -3,6 +3,7 @@
 //! A slot is live while its generation is odd. Killing a slot keeps its data, so that a rollback
 //! can revive it; only a released slot is reused, under a generation that no handle has.
 
+use std::collections::TryReserveError;
 use std::hash::{Hash, Hasher};
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
@@ -45,8 +46,8 @@ impl<T: Copy> Arena<T> {
         self.slots.len()
     }
 
-    pub(super) fn reserve(&mut self, additional: usize) {
-        self.slots.reserve(additional);
+    pub(super) fn try_reserve(&mut self, additional: usize) -> Result<(), TryReserveError> {
+        self.slots.try_reserve(additional)
     }
 
     #[inline(always)]

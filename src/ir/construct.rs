@@ -1,7 +1,5 @@
 //! Making ops, blocks and values.
 
-use smallvec::SmallVec;
-
 use super::arena::NONE;
 use super::block::{BlockData, RegionData};
 use super::journal::Undo;
@@ -9,158 +7,9 @@ use super::op::{OpContents, OpDetails, OpNode};
 use super::pool::{List, by_len};
 use super::value::{ARGUMENT, ValueData};
 use super::{
-    Attribute, Block, Event, Location, Module, Op, OpName, Region, Type, Types, Value, Values,
+    Block, Event, InsertPoint, Location, Module, Op, OpName, OpParts, OpState, Place, Region, Type,
+    Value,
 };
-
-/// A place between ops.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum InsertPoint {
-    /// Just before an op.
-    Before(Op),
-    /// Just after an op.
-    After(Op),
-    /// Before the first op of a block.
-    Start(Block),
-    /// After the last op of a block.
-    End(Block),
-}
-
-impl InsertPoint {
-    /// The block of this place, and the op that follows it. `None` beside the module's root.
-    #[inline]
-    pub fn resolve(self, module: &Module) -> Option<(Block, Option<Op>)> {
-        Some(match self {
-            Self::Before(op) => (op.parent_block(module)?, Some(op)),
-            Self::After(op) => (op.parent_block(module)?, op.next(module)),
-            Self::Start(block) => (block, block.first_op(module)),
-            Self::End(block) => (block, None),
-        })
-    }
-}
-
-/// Everything that an op is made from.
-#[derive(Clone, Debug)]
-pub struct OpState {
-    /// Which op to make.
-    pub name: OpName,
-    /// The values that it reads.
-    pub operands: Values,
-    /// The types of its results.
-    pub result_types: Types,
-    /// Its inherent attributes, as a dictionary.
-    pub properties: Attribute,
-    /// Its discardable attributes, as a dictionary.
-    pub attributes: Attribute,
-    /// The blocks that it may branch to.
-    pub successors: SmallVec<[Block; 2]>,
-    /// How many regions it holds. They start empty.
-    pub region_count: usize,
-}
-
-impl OpState {
-    /// An op with nothing but a name.
-    #[inline]
-    pub fn new(name: OpName) -> Self {
-        Self {
-            name,
-            operands: Values::new(),
-            result_types: Types::new(),
-            properties: Attribute::EMPTY,
-            attributes: Attribute::EMPTY,
-            successors: SmallVec::new(),
-            region_count: 0,
-        }
-    }
-
-    /// What makes an op like `op`, with empty regions.
-    #[inline]
-    pub fn of(module: &Module, op: Op) -> Self {
-        Self {
-            name: op.op_name(module),
-            operands: Values::from_slice(op.operands(module)),
-            result_types: op.result_types(module).collect(),
-            properties: op.properties(module),
-            attributes: op.attributes(module),
-            successors: SmallVec::from_slice(op.successors(module)),
-            region_count: op.regions(module).len(),
-        }
-    }
-}
-
-/// An [`OpState`] that borrows its lists, which makes it cheaper.
-#[derive(Clone, Copy)]
-pub(crate) struct OpParts<'a> {
-    pub(crate) name: OpName,
-    pub(crate) operands: &'a [Value],
-    pub(crate) result_types: &'a [Type],
-    pub(crate) properties: Attribute,
-    pub(crate) attributes: Attribute,
-    pub(crate) successors: &'a [Block],
-    pub(crate) region_count: usize,
-}
-
-impl<'a> OpParts<'a> {
-    /// An op without attributes, successors or regions.
-    #[inline]
-    pub(crate) fn plain(name: OpName, operands: &'a [Value], result_types: &'a [Type]) -> Self {
-        let (properties, attributes) = (Attribute::EMPTY, Attribute::EMPTY);
-        Self {
-            name,
-            operands,
-            result_types,
-            properties,
-            attributes,
-            successors: &[],
-            region_count: 0,
-        }
-    }
-}
-
-impl<'a> From<&'a OpState> for OpParts<'a> {
-    #[inline]
-    fn from(state: &'a OpState) -> Self {
-        Self {
-            name: state.name,
-            operands: &state.operands,
-            result_types: &state.result_types,
-            properties: state.properties,
-            attributes: state.attributes,
-            successors: &state.successors,
-            region_count: state.region_count,
-        }
-    }
-}
-
-/// Where a new op goes: the slots of its block and of the op after it. Both were found live.
-#[derive(Clone, Copy)]
-pub(crate) struct Place {
-    block: u32,
-    next: u32,
-}
-
-impl Place {
-    /// The end of `block`, which must be live.
-    #[inline]
-    pub(crate) fn end_of(block: Block) -> Self {
-        Self { block: block.0.slot, next: NONE }
-    }
-}
-
-impl InsertPoint {
-    /// Panics on a handle to something erased, and beside the module's root.
-    #[inline(always)]
-    #[track_caller]
-    pub(crate) fn place(self, module: &Module) -> Place {
-        let (block, next) = match self {
-            Self::Before(op) => (op.data(module).block, op.0.slot),
-            Self::After(op) => (op.data(module).block, op.data(module).next),
-            Self::Start(block) => (block.0.slot, block.data(module).first_op),
-            Self::End(block) => (block.live_slot(module), NONE),
-        };
-        assert!(block != NONE, "nothing can be inserted beside the root of a module");
-        Place { block, next }
-    }
-}
 
 impl Module {
     /// Makes an op with empty regions.
@@ -180,9 +29,9 @@ impl Module {
         self.place_new_op(op, place)
     }
 
-    /// Makes an op like `original`, with empty regions. `operand` gives each operand by its
-    /// index, and `successor` maps each successor; both must return live handles. Each of `more` adds an operand, and a result of
-    /// its type.
+    /// Makes an op like `original`, with empty regions. `operand` gives each operand by its index,
+    /// and `successor` maps each successor; both must return live handles. Each of `more` adds an
+    /// operand, and a result of its type.
     #[inline(always)]
     #[track_caller]
     pub(crate) fn copy_op(

@@ -27,6 +27,14 @@ impl Context {
         Self(Arc::default())
     }
 
+    /// [`empty`](Self::empty), with room for so many definitions.
+    pub(crate) fn with_capacity(definitions: usize) -> Self {
+        let mut registry = Registry::default();
+        registry.definitions.reserve(definitions);
+        registry.by_name.reserve(definitions);
+        Self(Arc::new(registry))
+    }
+
     /// Defines an op, in place of any earlier definition of its name.
     pub fn register(&mut self, definition: OpDefinition) {
         let registry = Arc::make_mut(&mut self.0);

@@ -20,9 +20,11 @@ mod listener;
 mod location;
 mod module;
 mod op;
+mod point;
 mod pool;
 mod raw;
 mod resource;
+mod state;
 mod symbol;
 mod types;
 mod value;
@@ -35,8 +37,6 @@ pub use attribute::{
     Attribute, AttributeKind, Identifier, NamedAttribute, sign_extend, zero_extend,
 };
 pub use block::{Block, Region};
-pub use construct::{InsertPoint, OpState};
-pub(crate) use construct::{OpParts, Place};
 pub use context::{Context, OpName};
 pub use definition::{
     Effect, EffectList, FoldResult, Folded, OpDefinition, Property, Traits, Verdict,
@@ -48,8 +48,12 @@ pub use listener::{Event, Listener, ListenerId};
 pub use location::{FileRange, Location, LocationKind};
 pub use module::{Handle, Module};
 pub use op::{Op, OpView};
+pub use point::InsertPoint;
+pub(crate) use point::Place;
 pub use raw::RawHandle;
 pub use resource::{Resource, ResourceKey, ResourceSection};
+pub(crate) use state::OpParts;
+pub use state::OpState;
 pub use symbol::SymbolTables;
 pub use types::{DYNAMIC, FloatKind, Shape, Signedness, Type, TypeKind, Types};
 pub use value::{Use, Value, ValueOwner, Values};

@@ -158,23 +158,24 @@ impl Module {
             && names.eq(original.other_op_names.keys())
     }
 
-    /// Makes room for about `ops` more ops. Room that is never used takes addresses, not memory.
+    /// Makes room for about `ops` more ops, where there is any. Room that is never used takes
+    /// addresses, not memory.
     pub fn reserve(&mut self, ops: usize) {
-        self.ops.reserve(ops);
-        self.op_contents.reserve(ops);
-        self.values.reserve(ops);
-        self.value_lists.items.reserve(ops);
-        self.operands.items.reserve(2 * ops);
-        self.use_links.reserve(2 * ops);
-        self.location_lists.items.reserve(ops / 2);
-        self.blocks.reserve(ops / 4);
-        self.regions.reserve(ops / 4);
-        self.region_lists.items.reserve(ops / 4);
+        _ = self.ops.try_reserve(ops);
+        _ = self.op_contents.try_reserve(ops);
+        _ = self.values.try_reserve(ops);
+        _ = self.value_lists.items.try_reserve(ops);
+        _ = self.operands.items.try_reserve(2 * ops);
+        _ = self.use_links.try_reserve(2 * ops);
+        _ = self.location_lists.items.try_reserve(ops / 2);
+        _ = self.blocks.try_reserve(ops / 4);
+        _ = self.regions.try_reserve(ops / 4);
+        _ = self.region_lists.items.try_reserve(ops / 4);
         // What is interned grows far more slowly than the ops do.
         let few = ops.min(100);
-        self.types.reserve(few / 8);
-        self.identifiers.reserve(few / 8);
-        self.attributes.reserve(few);
+        _ = self.types.try_reserve(few / 8);
+        _ = self.identifiers.try_reserve(few / 8);
+        _ = self.attributes.try_reserve(few);
     }
 
     /// A side table by the [slots](Handle::slot) of values, as its last user left it. Unlike a new
