@@ -298,8 +298,7 @@ impl Pairer<'_> {
 
     fn same_type(&mut self, [old, new]: [Type; 2]) -> bool {
         let [before, after] = self.modules;
-        let is_plain = old.bit_width(before).is_some() || new.bit_width(after).is_some();
-        match is_plain {
+        match old.bit_width(before).is_some() {
             true => old.kind(before) == new.kind(after),
             false => self.fingerprints[0].ty(before, old) == self.fingerprints[1].ty(after, new),
         }

@@ -94,17 +94,17 @@ fn all_smaller(parameters: &[Parameter], input: &Input, step: fn(i128) -> i128) 
 }
 
 /// The numbers between 0 and `value` that a binary search for the least would try.
-fn toward_zero(value: i128) -> impl Iterator<Item = i128> {
+pub(super) fn toward_zero(value: i128) -> impl Iterator<Item = i128> {
     let gaps =
         std::iter::successors(Some(value / 2), |gap| Some(gap / 2)).take_while(|&gap| gap != 0);
-    let small = [0, 1, -1, 2]
-        .into_iter()
-        .filter(move |&it| (i128::abs(it), it < 0) < (value.abs(), value < 0));
+    let small = [0, 1, -1, 2].into_iter().filter(move |&it| {
+        (i128::abs(it), i128::is_negative(it)) < (value.abs(), value.is_negative())
+    });
     small.chain(gaps.map(move |gap| value - gap))
 }
 
 /// Arguments that are strictly simpler, the simplest first.
-fn simpler(parameter: &Parameter, argument: &Argument) -> Vec<Argument> {
+pub(super) fn simpler(parameter: &Parameter, argument: &Argument) -> Vec<Argument> {
     let mut all = Vec::new();
     if argument.alias.is_some() && parameter.given.alias.is_none() {
         all.push(Argument { alias: None, ..argument.clone() });

@@ -240,3 +240,42 @@ impl Module {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{APPEND_GAP, Module};
+    use crate::ir::Op;
+
+    fn block_of(count: usize) -> (Module, Vec<Op>) {
+        let module = crate::parse(&r#""a"() : () -> () "#.repeat(count)).unwrap();
+        let ops = module.body().ops(&module).collect();
+        (module, ops)
+    }
+
+    fn orders(module: &Module) -> Vec<u64> {
+        module.body().ops(module).map(|op| op.contents(module).order).collect()
+    }
+
+    #[test]
+    fn appending_and_inserting_leave_gaps() {
+        let (mut module, ops) = block_of(3);
+        assert_eq!(orders(&module), [1, 2, 3].map(|it| it * APPEND_GAP));
+        module.move_op(ops[2], module.body(), Some(ops[1]));
+        assert_eq!(orders(&module), [APPEND_GAP, APPEND_GAP + 16_384, 2 * APPEND_GAP]);
+    }
+
+    #[test]
+    fn the_least_window_with_enough_room_is_renumbered() {
+        let spread = |before: &[u64]| {
+            let (mut module, ops) = block_of(before.len());
+            for (op, &order) in ops.iter().zip(before) {
+                module.op_contents[op.0.slot as usize].order = order;
+            }
+            module.spread_order(ops[2].0.slot);
+            orders(&module)
+        };
+        assert_eq!(spread(&[1, 10, 10, 16, 29]), [1, 10, 13, 16, 29]);
+        assert_eq!(spread(&[1, 10, 10, 14, 29]), [1, 8, 15, 22, 29]);
+        assert_eq!(spread(&[1, u64::MAX, u64::MAX]), [1, 1 + APPEND_GAP, 1 + 2 * APPEND_GAP]);
+    }
+}

@@ -233,3 +233,17 @@ impl Module {
         values.iter().map(|value| value.ty(self))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_search_ends_with_the_scope_if_that_is_shorter_than_the_list() {
+        let users = r#""user"(%a) : (i8) -> () "#.repeat(99);
+        let module = crate::parse(&format!(r#"%a = "a"() : () -> i8 {users}"#)).unwrap();
+        let scope = module.ops().last().unwrap();
+        let (value, mut found) = (scope.operand(&module, 0), Default::default());
+        let mut uses = value.uses(&module);
+        value.search_in_lockstep(&module, scope, uses.by_ref(), &mut found);
+        assert_eq!((found.len(), uses.count()), (1, 97));
+    }
+}

@@ -235,3 +235,30 @@ fn a_module_can_cross_threads() {
     let count = std::thread::scope(|scope| scope.spawn(|| module.ops().count()).join().unwrap());
     assert_eq!(std::thread::spawn(move || module.ops().count()).join().unwrap(), count);
 }
+
+#[test]
+fn the_uses_within_an_op_are_found_however_long_the_list_or_the_op() {
+    for (outside, inside, idle) in [(1, 2, 0), (3, 9, 40), (40, 3, 0)] {
+        let users = |name: &str, count| format!(r#""{name}"(%a) : (i8) -> () "#).repeat(count);
+        let (outer, inner) = (users("outer", outside), users("inner", inside));
+        let idle = r#""idle"() : () -> () "#.repeat(idle);
+        let text = format!(
+            r#"%a = "a"() : () -> i8 {outer} "scope"() ({{ {idle} {inner} }}) : () -> () {outer}"#
+        );
+        let module = loopwright::parse(&text).unwrap();
+        let find = |name| module.ops().find(|op| op.name(&module) == name).unwrap();
+        let uses = find("a").result(&module, 0).uses_within(&module, find("scope"));
+        assert_eq!(names(&module, uses.iter().map(|it| it.op)), vec!["inner"; inside].join(" "));
+    }
+}
+
+#[test]
+fn moving_a_block_to_where_it_is_edits_nothing() {
+    let (mut module, [holder]) = chain(["holder"]);
+    let (block, region) = (holder.body(&module, 0), holder.region(&module, 0));
+    let mut rewriter = Rewriter::new(&mut module);
+    let checkpoint = rewriter.begin();
+    rewriter.move_block_to_end(block, region).unwrap();
+    assert!(!rewriter.is_edited_since(&checkpoint));
+    rewriter.commit(checkpoint);
+}

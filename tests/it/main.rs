@@ -7,6 +7,7 @@ mod check;
 mod clean_up;
 #[cfg(feature = "cli")]
 mod command;
+mod corners;
 mod edits;
 mod generate;
 mod interp;

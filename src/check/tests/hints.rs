@@ -161,3 +161,14 @@ fn only_so_many_values_are_kept() {
     let hints = Subject::new(ARGUMENTS, &String::from_iter((1..300).map(compare))).hints();
     assert_eq!((hints.constants.len(), hints.turning_points.len()), (256, 256));
 }
+
+#[test]
+fn a_role_passes_through_24_ops() {
+    for (count, role) in [(24, Size), (25, Unknown)] {
+        let ops = String::from_iter(
+            (0..count).map(|it| format!("%x{} = math.absi %x{it} : index ", it + 1)),
+        );
+        let body = format!("{ops} %e = tensor.empty(%x{count}) : tensor<?xi8>");
+        assert_eq!(Subject::new("%x0: index", &body).hints().roles, [role]);
+    }
+}

@@ -4,6 +4,8 @@ mod budget;
 mod choice;
 mod hints;
 mod random;
+mod shrink;
+mod trial;
 mod values;
 
 use std::collections::BTreeSet;

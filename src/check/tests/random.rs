@@ -49,6 +49,8 @@ fn sizes_and_gaps_change_where_the_type_allows() {
     let inputs = subject.random(2_000, &[]);
     let sizes = inputs.iter().map(|it| it.arguments[0].sizes.clone().unwrap());
     assert_eq!(set(sizes.filter(|it| it[0] != it[1]).map(|it| it[0])), set(0..11));
+    let squares = inputs.iter().filter(|it| it.arguments[0].sizes.as_deref() == Some(&[7, 7]));
+    assert!(squares.count() < 400, "a fresh input has a size of its own");
     let gaps = inputs.iter().map(|it| [0, 1].map(|position| it.arguments[position].has_gaps));
     assert_eq!(set(gaps), set([[false, false], [false, true]]));
     assert!(inputs.iter().all(|it| it.arguments[1].sizes.is_none()));

@@ -48,6 +48,11 @@ fn a_tensor_by_element_and_by_size() {
         "element [1, 2] of result 0",
     );
     differs(
+        "%t = arith.constant dense<[[0, 0], [0, 0], [«0¦1», 0], [0, 0]]> : vector<4x2xi8>
+         vector.print %t : vector<4x2xi8>",
+        "element [2, 0] of operand 0",
+    );
+    differs(
         "func.func @f(%x: i32) -> tensor<?xi32> { CONSTANTS
            %r = tensor.splat %x[«%c2¦%c3»] : tensor<?xi32>
            return %r : tensor<?xi32> }",

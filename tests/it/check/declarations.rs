@@ -173,3 +173,10 @@ fn wildcards_do_not_make_a_name_more_specific() {
     }
     assert!(declared("'t.mix' = { pure = true }\n't.mix*' = {}", MERGED).passed());
 }
+
+#[test]
+fn an_empty_declaration_leaves_a_definition_a_definition() {
+    let program =
+        r#""t.global"() {sym_name = "g"} : () -> () func.func @f(%x: i1) -> i1 { return %x : i1 }"#;
+    assert_eq!(declared("'t.global' = {}", program).to_string(), "@f: passed on 2 inputs\n");
+}

@@ -157,6 +157,10 @@ fn only_what_does_something_is_an_entry() {
         assert_eq!(names(&program), expected, "{program}");
     }
     unchecked(&format!("«{function}¦memref.global @f : memref<i8>»"), "no function of this name");
+    unchecked(
+        &format!("«{function}¦func.func private @f(i32) -> i32»"),
+        "no function of this name",
+    );
     let explicit = format!(
         "func.func @f{IDENTITY} func.func public @g{IDENTITY} func.func nested @h{IDENTITY}"
     );

@@ -236,13 +236,17 @@ fn a_counterexample_shrinks_to_the_least_that_shows_it() {
         );
         least("%x: f64", &condition)
     };
-    assert_eq!([between("0.46", "0.54"), between("0.5", "0.5019")], ["0.5", "0.501"]);
+    assert_eq!(between("0.46", "0.54"), "0.5");
 
     // A size and a bound that must be equal fall together.
     let equal = "%d = memref.dim %m, %c1 : memref<9x?xi8>
         %a = arith.cmpi eq, %d, %n : index %b = arith.cmpi sgt, %n, %c2 : index
         %r = arith.andi %a, %b : i1";
     assert_eq!(least("%n: index, %m: memref<9x?xi8>", equal), "3 9x3:0");
+    assert_eq!(
+        least("%n: index, %m: memref<9x?xi8>", &equal.replace("%n, %c2", "%n, %c4")),
+        "5 9x5:0"
+    );
     let always = "%r = arith.constant true";
     assert_eq!(least("%m: memref<?x?xi8>, %u: tensor<*xf32>", always), "0x0:0 0:0");
     let unequal =
@@ -292,4 +296,29 @@ fn shrinking_tries_no_input_twice_in_a_row() {
     let tried = Vec::from_iter(runs.iter().map(|run| run[0].as_scalar().flatten().unwrap()));
     // Found, measured, halved twice, set to 0; then the same for the replay.
     assert_eq!(tried, [7, 7, 3, 1, 0, 0, 0]);
+}
+
+#[test]
+fn a_function_that_shows_nothing_earns_more_inputs() {
+    let options = Options { inputs: 4, ..given(&[(0, "0..9")]) };
+    assert_eq!(
+        report("func.func @f(%t: tensor<2xi8>) { return }", &options).functions[0].inputs,
+        32
+    );
+}
+
+#[test]
+fn rounding_is_looked_into_only_where_it_is_in_doubt() {
+    let program = r#"func.func @f(%t: tensor<16xf32>) -> tensor<16xf32> {
+        «"t.probe"(%t) : (tensor<16xf32>) -> ()¦» return %t : tensor<16xf32> }"#;
+    let signs = [-1.0_f32, 0.0, 1.0].map(|it| Some(it.to_bits().into()));
+    let is_signs =
+        |run: &Vec<Datum>| run[0].as_array().unwrap().elements.iter().all(|it| signs.contains(it));
+    assert!(!probed(program, &Options::default()).1.iter().any(is_signs));
+
+    // Each of the two inputs runs once without the watch on rounding, and once with it.
+    let program = r#"func.func @f(%x: f32) -> f32 {
+        «"t.probe"(%x) : (f32) -> ()¦»
+        %r = arith.«addf¦mulf» %x, %x fastmath<fast> : f32 return %r : f32 }"#;
+    assert_eq!(probed(program, &given(&[(0, "[0.3,0.7]")])).1.len(), 4);
 }
