@@ -80,7 +80,8 @@ fn fault(found: &Counterexample, before: &Module, after: Option<&Module>) -> Fau
             let can_trap = after.is_some_and(|after| can_trap(after, stop));
             (Kind::Undefined, generalize(&format!("{} {}", stop.name, stop.fault)), can_trap)
         }
-        Some(_) => (Kind::Different, "endless".into(), true),
+        // Compiled code gets through a few billion needless trips.
+        Some(_) => (Kind::Different, "endless".into(), false),
         None => {
             let words = ["result", "global", "argument", "event", "poison"];
             let words = words.into_iter().filter(|word| found.difference.contains(word));
