@@ -48,12 +48,14 @@ fn a_mask_that_keeps_every_bit_keeps_subscripts_apart() {
 #[test]
 fn a_subscript_with_an_unknown_offset_under_a_branch() {
     assert!(is_parallel(
-        "scf.if %p { %j = arith.addi %i, %n : index memref.store %i, %m[%j] : !m }"
+        "%far = arith.muli %n, %c9 : index
+         scf.if %p { %j = arith.addi %i, %far : index memref.store %i, %m[%j] : !m }"
     ));
     let cube = "%cube = memref.alloc() : memref<1x1x16xindex>
         scf.for %i = %c0 to %c8 step %c1 { scf.if %p {
           %j = arith.muli %i, %c2 : index
-          %a = arith.addi %j, %n : index
+          %far = arith.muli %n, %c9 : index
+          %a = arith.addi %j, %far : index
           %b = arith.addi %j, %k : index
           %v = memref.load %cube[%c0, %c0, %a] : memref<1x1x16xindex>
           memref.store %v, %cube[%c0, %c0, %b] : memref<1x1x16xindex> } }";

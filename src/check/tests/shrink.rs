@@ -30,3 +30,9 @@ fn what_is_simpler_than_an_argument() {
         assert_eq!(join(found, " "), tried, "{argument}");
     }
 }
+
+#[test]
+fn a_scalar_shrinks_within_its_list() {
+    let subject = Subject::given("%x: i8", "", &[(0, "[9,2]")]);
+    assert_eq!(join(simpler(&subject.pair.parameters[0], &"9".parse().unwrap()), " "), "2");
+}
