@@ -44,6 +44,13 @@ VARIANTS = [
 ]
 
 
+def suits(job: str, dimension: str) -> bool:
+    if job == "reduce":
+        return dimension in ("functions", "sibling-loops", "ops-in-a-block", "iter-args")
+    # Peeling the first trip of every loop copies each inner nest, which prints a gigabyte.
+    return not ("depth" in dimension and job.endswith("peel-front"))
+
+
 @dataclass(frozen=True)
 class Cost:
     work: float
@@ -177,7 +184,8 @@ def main() -> int:
             (bench.measure("parse-and-print", empty) for _ in range(3)), key=lambda c: c.work
         )
         for name, dimension in DIMENSIONS.items():
-            if not re.search(options.dimension, name):
+            suited = [job for job in jobs if suits(job, name)]
+            if not suited or not re.search(options.dimension, name):
                 continue
             size = round(dimension.size * options.scale)
             folders = [
@@ -185,7 +193,7 @@ def main() -> int:
                 for n in (size, FACTOR * size)
             ]
             bench.measure("parse-and-print", folders[0])
-            rows = [bench.row(job, folders, start_up) for job in jobs]
+            rows = [bench.row(job, folders, start_up) for job in suited]
             slowest = max(rows, key=lambda row: row.work)
             fattest = max(rows, key=lambda row: row.memory)
             print(f"{name}, {size} to {FACTOR * size}")

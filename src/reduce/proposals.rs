@@ -11,6 +11,8 @@ use crate::ir::{AttributeKind, Block, Module, Op, Traits, Value};
 
 /// How many earlier values are tried in the place of a value.
 const NEIGHBOURS: usize = 3;
+/// How many operands of an op, around a result's own position, are tried in its place.
+const MAX_OPERANDS: usize = 16;
 /// From how many loops one step drops a carried value.
 const MAX_NEST: usize = 8;
 
@@ -123,7 +125,8 @@ fn replacements(module: &Module, blocks: &[Block], edits: &mut Vec<Edit>) {
         let operands = value.defining_op(module).map_or(&[][..], |op| op.operands(module));
         let twin = earlier(module, value)
             .find(|other| constant.is_some() && other.as_constant(module) == constant);
-        let others = operands.iter().copied().filter(is_alike).chain(twin);
+        let nearby = operands.iter().skip(value.position(module).saturating_sub(MAX_OPERANDS / 2));
+        let others = nearby.take(MAX_OPERANDS).copied().filter(is_alike).chain(twin);
         let others = others.chain(earlier(module, value).filter(is_alike).take(NEIGHBOURS));
         edits.extend(others.map(|other| Edit::Replace(value, other)));
         if has_numbers(module, ty) {

@@ -16,6 +16,8 @@ use crate::transform::{Declined, Legality, Pass};
 
 /// How many times over the new loops may hold the ops of the old body.
 const MAX_GROWTH: usize = 16;
+/// The most ops of a loop that is looked at ahead of its dependences, which refuse a deep nest sooner.
+const MAX_SCREENED: usize = 256;
 
 pub(super) fn pass() -> Pass {
     let summary = "Splits each loop into as many loops as its dependences allow";
@@ -69,10 +71,10 @@ pub fn distribute(
     legality: &mut Legality,
 ) -> Result<Vec<ForOp>, Declined> {
     const ONE: Declined = Declined::NothingToDo("the body is one statement");
+    let Some(_) = op.body(rewriter).ops(rewriter).nth(2) else { return Err(ONE) };
     // Dependences only hold more together, and cost far more to find.
-    if op.body(rewriter).ops(rewriter).nth(2).is_none()
-        || Body::new(rewriter, op, &[], legality.is_vouched).groups().len() < 2
-    {
+    let is_small = op.walk(rewriter).nth(MAX_SCREENED).is_none();
+    if is_small && Body::new(rewriter, op, &[], legality.is_vouched).groups().len() < 2 {
         return Err(ONE);
     }
     let dependences = legality.dependences(rewriter, op)?;
