@@ -12,7 +12,9 @@ use loopwright::text::PrintOptions;
 use loopwright::transform::{Passes, Pipeline, unroll};
 use loopwright::{Context, Module, Rewriter, Source, arith};
 
-/// As in the command, but `.cargo/config.toml` lets it use huge pages.
+/// MLIR's second and third runs reuse the heap of its first. glibc would hand our large vectors back
+/// to the kernel each time; this allocator can keep them, and gives them huge pages.
+#[cfg(target_os = "linux")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -33,7 +35,7 @@ const PHASES: &[(&str, Phase)] = &[
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
-    // MLIR's second and third runs reuse the heap of its first. Ours may too.
+    #[cfg(target_os = "linux")]
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, -1);
     // Cargo adds `--bench`.
     let mut arguments = std::env::args().skip(1).filter(|argument| argument != "--bench");

@@ -250,6 +250,10 @@ impl<'m> Interpreter<'m> {
                     }
                 }
                 Pause::Review => {}
+                Pause::Refuel(steps) => {
+                    state.refuel(steps)?;
+                    self.stack.frames[depth].at -= 1;
+                }
                 Pause::Call(call) => {
                     self.stack.frames[depth].call = call;
                     let (ports, callee) = &code.calls[call as usize];

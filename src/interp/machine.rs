@@ -23,6 +23,8 @@ pub(super) const SMALL: usize = 256;
 pub(super) enum Pause {
     /// The state has become careful, or seems to be out of memory.
     Review,
+    /// The last instruction lacked the fuel for so many steps, and must run again.
+    Refuel(u32),
     /// At one of the code's calls.
     Call(u32),
     /// At a return of one of the code's lists.
@@ -160,10 +162,18 @@ pub(super) fn execute<const CAREFUL: bool, const IS_SMALL: bool>(
             }
         };
     }
+    // A call that came back into the loop would cost the hottest paths their registers.
+    macro_rules! pay {
+        ($cost:expr) => {
+            if !state.pay_from_ration($cost) {
+                leave!(Ok(Pause::Refuel($cost)))
+            }
+        };
+    }
     macro_rules! next {
         ($counter:expr, $cost:expr, $width:expr, $unsigned:expr) => {{
             let Counter { induction, upper, step, target } = $counter;
-            attempt!(state.pay($cost));
+            pay!($cost);
             let Some(next) = advance(get!(induction), get!(step), $width, $unsigned) else {
                 leave!(Err(Fault::undefined(OVERFLOW)))
             };
@@ -264,7 +274,7 @@ pub(super) fn execute<const CAREFUL: bool, const IS_SMALL: bool>(
             }
             I::Next { unsigned, width, cost, counter } => next!(counter, cost, width, unsigned),
             I::NextSigned64 { cost, counter } => next!(counter, cost, 64, false),
-            I::Pay { cost } => attempt!(state.pay(cost)),
+            I::Pay { cost } => pay!(cost),
             I::Call { call } => leave!(Ok(Pause::Call(call))),
             I::Return { list } => leave!(Ok(Pause::Return(list))),
 

@@ -88,20 +88,27 @@ impl State {
         }
     }
 
-    #[inline(always)]
     pub(super) fn pay(&mut self, steps: u32) -> Result<(), Fault> {
-        if self.fuel < steps as u64 {
-            return self.refuel_and_pay(steps);
+        while !self.pay_from_ration(steps) {
+            self.refuel(steps)?;
         }
-        self.fuel -= steps as u64;
         Ok(())
     }
 
+    /// Pays if the present ration is enough, and returns whether it was.
+    #[inline(always)]
+    pub(super) fn pay_from_ration(&mut self, steps: u32) -> bool {
+        let Some(left) = self.fuel.checked_sub(steps as u64) else { return false };
+        self.fuel = left;
+        true
+    }
+
+    /// Takes the next ration, and enough more to pay for `steps`.
     #[cold]
-    fn refuel_and_pay(&mut self, steps: u32) -> Result<(), Fault> {
+    pub(super) fn refuel(&mut self, steps: u32) -> Result<(), Fault> {
         let left = self.fuel_left().checked_sub(steps.into()).ok_or(Limit::Fuel)?;
-        self.fuel = left.min(RATION);
-        self.reserve = left - self.fuel;
+        self.reserve = left.saturating_sub(RATION);
+        self.fuel = left - self.reserve + u64::from(steps);
         match self.interrupt.as_ref().is_some_and(|is_wanted| is_wanted()) {
             true => Err(Limit::Interrupt.into()),
             false => Ok(()),
