@@ -146,13 +146,13 @@ pub(super) fn execute<const CAREFUL: bool, const IS_SMALL: bool>(
     macro_rules! store {
         ($from:expr, $object:expr, $($index:ident),+) => {{
             let object = &objects[$object as usize];
-            if is_plain!($from, $($index),+)
-                && let Some(cell) = object.quick_cell([$(get!($index)),+])
-                && state.memory.quick_write(object.buffer, cell, get!($from))
-            {
-                continue;
+            let is_done = is_plain!($from, $($index),+) && match object.quick_cell([$(get!($index)),+]) {
+                Some(cell) => state.memory.quick_write(object.buffer, cell, get!($from)),
+                None => false,
+            };
+            if !is_done {
+                attempt!(store(op!(), window!(), state, [$from, $object], &[$(Register($index)),+]));
             }
-            attempt!(store(op!(), window!(), state, [$from, $object], &[$(Register($index)),+]));
         }};
     }
     macro_rules! jump_if {
@@ -301,6 +301,11 @@ pub(super) fn execute<const CAREFUL: bool, const IS_SMALL: bool>(
             }
             I::WatchIteration { induction } => state.watch.iterate(get!(induction) as i64),
             I::UnwatchLoop => state.watch.leave(),
+        }
+        // A plain test is cheaper than the jump through the table, and most loops are short.
+        if let [I::NextSigned64 { cost, counter }, ..] = *rest.as_slice() {
+            rest.next();
+            next!(counter, cost, 64, false);
         }
     }
     leave!(Err(Fault::unsupported("nothing says where control goes after it")))
