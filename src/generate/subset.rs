@@ -104,6 +104,8 @@ impl Generator<'_> {
             let filler = self.leaf(element);
             let patch = tensor::splat(self.b(), filler, &extents, &[]);
             value = tensor::insert_slice(self.b(), patch, value, &slice);
+            // A read of the older tensor would take a copy, which MLIR cannot carry in a loop.
+            self.replace_contents(at, Some(value));
         }
         let mut part = tensor::extract_slice(self.b(), value, &slice);
         if !self.choices.odds(1) {
