@@ -94,10 +94,12 @@ def test_an_array_of_the_wrong_kind_is_refused():
 
 
 def test_ctrl_c_ends_a_run():
+    # A process that was started in the background ignores the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     endless = lw.Module.parse(SUM.replace("constant 5 ", f"constant {2**62} "))
     threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
-        endless.run()
+        endless.run(fuel=10**10)
     assert endless.verify()
 
 
