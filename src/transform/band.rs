@@ -7,6 +7,7 @@ use super::Declined;
 use super::copies::guard;
 use super::number::Arithmetic;
 use super::trips::Trips;
+use crate::analysis::Dependence;
 use crate::analysis::constant_difference;
 use crate::ir::{Module, Op, Value};
 use crate::rewrite::Rewriter;
@@ -138,5 +139,11 @@ impl Band {
                 Ok(guard(rewriter, outer, condition)?)
             }
         }
+    }
+
+    /// Whether both ends of `dependence` lie in every loop, so that it has a distance for each. An
+    /// op between the loops that may trap does not.
+    pub fn holds(&self, dependence: &Dependence) -> bool {
+        dependence.distances.len() >= self.loops.len()
     }
 }

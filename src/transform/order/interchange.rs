@@ -3,7 +3,6 @@
 use rustc_hash::FxHashSet;
 
 use super::triangle::Triangle;
-use crate::analysis::Dependence;
 use crate::ir::{Location, Op, Values, WalkOrder};
 use crate::rewrite::{EditError, Rewriter};
 use crate::scf::ForOp;
@@ -110,9 +109,9 @@ pub fn interchange(
         false => None,
     };
     let carried = reductions(rewriter, band.loops[0])?;
-    legality.require(rewriter, band.loops[0], |Dependence { distances, .. }| {
-        let mut reordered = order.iter().map(|&old| distances[old].min);
-        reordered.find(|&least| least != 0).is_none_or(|least| least > 0)
+    legality.require(rewriter, band.loops[0], |dependence| {
+        let mut reordered = order.iter().map(|&old| dependence.distances[old].min);
+        band.holds(dependence) && reordered.find(|&least| least != 0).is_none_or(|least| least > 0)
     })?;
 
     rewriter.transaction(|rewriter| {

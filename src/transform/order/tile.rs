@@ -120,7 +120,7 @@ pub fn tile(
         [(0, _)] => Vec::new(),
         _ => {
             let carried = reductions(rewriter, outer)?;
-            legality.require(rewriter, outer, |of| is_kept(of, &cut))?;
+            legality.require(rewriter, outer, |of| band.holds(of) && is_kept(of, &cut))?;
             carried
         }
     };

@@ -166,3 +166,36 @@ fn what_may_trap_stays_behind_an_assertion() {
         assert_eq!(fires("scf-for-loop-fusion", siblings), is_safe);
     }
 }
+
+#[test]
+fn a_nest_keeps_its_order_where_an_op_between_its_loops_may_trap() {
+    let nest = |last: &str| {
+        let text = format!(
+            "func.func @f(%d: index, %m: memref<9x9xindex>) {{
+               %c0 = arith.constant 0 : index
+               %c1 = arith.constant 1 : index
+               %n = arith.constant 9 : index
+               scf.for %i = %c0 to %n step %c1 {{
+                 %q = arith.divui %i, %d : index
+                 scf.for %j = %c0 to %n step %c1 {{
+                   memref.store %q, %m[%j, %i] : memref<9x9xindex>
+                   {last}
+                 }}
+               }}
+               return
+             }}"
+        );
+        loopwright::parse(&text).unwrap()
+    };
+    for (last, is_legal) in [("", true), ("\"my.use\"(%q) : (index) -> ()", false)] {
+        let (mut swapped, mut tiled) = (nest(last), nest(last));
+        let outer: ForOp = swapped.find().next().unwrap();
+        let legality = &mut Legality::proven();
+        let outcome =
+            transform::interchange(&mut Rewriter::new(&mut swapped), outer, &[1, 0], legality);
+        assert_eq!(outcome.is_ok(), is_legal);
+        let legality = &mut Legality::proven();
+        let outcome = transform::tile(&mut Rewriter::new(&mut tiled), outer, &[2, 2], legality);
+        assert_eq!(outcome.is_ok(), is_legal);
+    }
+}
